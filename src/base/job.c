@@ -1,0 +1,203 @@
+#include "base/job.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+#include <time.h>
+#include <unistd.h>
+
+#define THREAD_MEMORY_BYTES (96 * MIB)
+#define PROGRESS_INTERVAL_NS (100 * NANOS_PER_MILLI)
+
+/* One call of job_run_each. It lives on the caller's stack, and on the job's list while it has steps to begin. */
+typedef struct Run {
+    struct Run *outer;
+    JobStep *step;
+    void *context;
+    size_t count, begun, running;
+    Status status;
+    Error *error;
+} Run;
+
+struct Job {
+    JobSettings settings;
+    atomic_bool cancelled;
+    atomic_uint busy_count; /* Threads that are not waiting for work, the owner among them. */
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    pthread_cond_t changed;
+    Run *runs;
+    bool closing;
+    uint64_t random_state;
+    SiltProgress progress;
+    int64_t progress_shown_ns;
+    unsigned worker_count;
+    pthread_t workers[];
+};
+
+static unsigned usable_core_count(void) {
+#ifdef __linux__
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0) return (unsigned)CPU_COUNT(&cores);
+#endif
+    return (unsigned)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+}
+
+Status job_open(const JobSettings *settings, Job **out, Error *error) {
+    *out = NULL;
+    JobSettings chosen = *settings;
+    if (!chosen.thread_count) chosen.thread_count = usable_core_count();
+    if (!chosen.memory_bytes) chosen.memory_bytes = chosen.thread_count * THREAD_MEMORY_BYTES;
+    if (!chosen.seed && getentropy(&chosen.seed, sizeof chosen.seed) != 0)
+        return error_set(error, SILT_IO, "cannot get random bytes: %s", strerror(errno));
+    Job *job = calloc(1, sizeof *job + chosen.thread_count * sizeof job->workers[0]);
+    if (!job) return error_no_memory(error);
+    job->settings = chosen;
+    job->random_state = chosen.seed;
+    job->busy_count = 1;
+    pthread_mutex_init(&job->lock, NULL);
+    pthread_cond_init(&job->changed, NULL);
+    *out = job;
+    return SILT_OK;
+}
+
+void job_close(Job *job) {
+    if (!job) return;
+    pthread_mutex_lock(&job->lock);
+    job->closing = true;
+    pthread_cond_broadcast(&job->changed);
+    pthread_mutex_unlock(&job->lock);
+    for (unsigned i = 0; i < job->worker_count; i++) pthread_join(job->workers[i], NULL);
+    pthread_cond_destroy(&job->changed);
+    pthread_mutex_destroy(&job->lock);
+    free(job);
+}
+
+void job_cancel(Job *job) { job->cancelled = true; }
+
+Status job_check(const Job *job, Error *error) {
+    return job->cancelled ? error_set(error, SILT_CANCELLED, "cancelled") : SILT_OK;
+}
+
+int64_t job_now_ns(const Job *job) {
+    if (job->settings.clock_ns) return job->settings.clock_ns(job->settings.context);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * NANOS_PER_SECOND + now.tv_nsec;
+}
+
+uint64_t job_random(Job *job) {
+    pthread_mutex_lock(&job->lock);
+    uint64_t value = random_next(&job->random_state);
+    pthread_mutex_unlock(&job->lock);
+    return value;
+}
+
+void job_random_uuid(Job *job, char out[UUID_TEXT_SIZE]) {
+    uint64_t high = job_random(job), low = job_random(job);
+    snprintf(out, UUID_TEXT_SIZE, "%08x-%04x-4%03x-%04x-%012" PRIx64, (unsigned)(high >> 32),
+             (unsigned)(high >> 16 & 0xFFFF), (unsigned)(high & 0xFFF), (unsigned)(0x8000 | low >> 50),
+             low & UINT64_C(0xFFFFFFFFFFFF));
+}
+
+unsigned job_thread_count(const Job *job) { return job->settings.thread_count; }
+size_t job_thread_memory_bytes(const Job *job) { return job->settings.memory_bytes / job->settings.thread_count; }
+
+void job_begin_stage(Job *job, const char *stage, uint64_t bytes_total) {
+    pthread_mutex_lock(&job->lock);
+    job->progress = (SiltProgress){stage, 0, bytes_total};
+    pthread_mutex_unlock(&job->lock);
+    job_advance(job, 0);
+}
+
+void job_advance(Job *job, uint64_t bytes) {
+    if (!job->settings.progress) return;
+    int64_t now_ns = job_now_ns(job);
+    pthread_mutex_lock(&job->lock);
+    job->progress.bytes_done = MIN(job->progress.bytes_done + bytes, job->progress.bytes_total);
+    if (job->progress.stage && llabs(now_ns - job->progress_shown_ns) >= PROGRESS_INTERVAL_NS) {
+        job->progress_shown_ns = now_ns;
+        job->settings.progress(job->settings.context, &job->progress);
+    }
+    pthread_mutex_unlock(&job->lock);
+}
+
+static void stop_offering(Job *job, Run *run) {
+    run->count = run->begun;
+    for (Run **link = &job->runs; *link; link = &(*link)->outer) {
+        if (*link != run) continue;
+        *link = run->outer;
+        return;
+    }
+}
+
+/* Called with the lock held, which it gives up while the step runs. */
+static void run_next_step(Job *job, Run *run) {
+    size_t index = run->begun++;
+    if (run->begun == run->count) stop_offering(job, run);
+    run->running++;
+    pthread_mutex_unlock(&job->lock);
+    Error error;
+    Status status = job_check(job, &error);
+    if (status == SILT_OK) status = run->step(run->context, index, &error);
+    pthread_mutex_lock(&job->lock);
+    if (status != SILT_OK && run->status == SILT_OK) {
+        run->status = status;
+        *run->error = error;
+        stop_offering(job, run);
+    }
+    if (--run->running == 0 && run->begun == run->count) pthread_cond_broadcast(&job->changed);
+}
+
+static void *work(void *argument) {
+    Job *job = argument;
+    pthread_mutex_lock(&job->lock);
+    while (!job->closing) {
+        if (!job->runs) {
+            pthread_cond_wait(&job->changed, &job->lock);
+            continue;
+        }
+        job->busy_count++;
+        run_next_step(job, job->runs);
+        job->busy_count--;
+    }
+    pthread_mutex_unlock(&job->lock);
+    return NULL;
+}
+
+/* Workers start when first needed, so a small job never pays for them. Fewer than asked for still do the work. */
+static void start_workers(Job *job, size_t wanted) {
+    size_t most = MIN(job->busy_count + wanted, job->settings.thread_count) - 1;
+    while (job->worker_count < most && pthread_create(&job->workers[job->worker_count], NULL, work, job) == 0)
+        job->worker_count++;
+}
+
+Status job_run_each(Job *job, size_t count, JobStep *step, void *context, Error *error) {
+    if (!count) return SILT_OK;
+    pthread_mutex_lock(&job->lock);
+    Run run = {.outer = job->runs, .step = step, .context = context, .count = count, .error = error};
+    job->runs = &run;
+    if (count > 1) {
+        start_workers(job, count - 1);
+        pthread_cond_broadcast(&job->changed);
+    }
+    while (run.begun < run.count) run_next_step(job, &run);
+    while (run.running) {
+        if (job->runs) { /* The steps still running may have offered work of their own. */
+            run_next_step(job, job->runs);
+            continue;
+        }
+        job->busy_count--;
+        pthread_cond_wait(&job->changed, &job->lock);
+        job->busy_count++;
+    }
+    pthread_mutex_unlock(&job->lock);
+    return run.status;
+}
+
+bool job_has_idle_thread(const Job *job) { return job->busy_count < job->settings.thread_count; }

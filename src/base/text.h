@@ -1,0 +1,14 @@
+/* text.h: names as people type them. */
+#pragma once
+
+#include "base/arena.h"
+
+static inline bool is_digit(uint8_t byte) { return (uint8_t)(byte - '0') < 10; }
+static inline bool is_letter(uint8_t byte) { return (uint8_t)((byte | 0x20) - 'a') < 26; }
+
+/* Without the spaces, tabs, line ends and no-break spaces around it. */
+Bytes text_trim(Bytes text);
+/* Whether `text` is `word`, which is lower-case ASCII, in any case. */
+bool text_is_word(Bytes text, const char *word);
+/* Equal for names that differ only in case or in how their accents are composed. NULL when memory runs out. */
+const char *text_fold(Arena *arena, const char *name);

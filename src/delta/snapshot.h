@@ -1,0 +1,34 @@
+/* snapshot.h: one Delta table as it stood at one version.
+ * Owns: its schema and file list. Borrows the Store, whose root is the table's folder.
+ * Invariants: (1) each live file appears once; (2) nothing changes after open returns.
+ * Threads: by (2), many may read it at once; close it after they finish. */
+#pragma once
+
+#include "column/schema.h"
+#include "store/store.h"
+
+#define DELTA_LATEST INT64_C(-1)
+
+typedef struct DeltaSnapshot DeltaSnapshot;
+
+/* A data file, as an `add` action gives it. */
+typedef struct {
+    const char *path;     /* Within the store. */
+    const char *log_path; /* As the log spells it: a URI. */
+    uint64_t size;
+    int64_t modified_ms;
+    int64_t row_count;      /* -1 if unknown. */
+    const char *statistics; /* JSON, or NULL. */
+} DeltaFile;
+
+/* Replays the log up to `version`. SILT_NOT_FOUND if there is no table; SILT_UNSUPPORTED names a feature it needs. */
+MUST_USE Status delta_snapshot_open(Job *job, Store *store, int64_t version, DeltaSnapshot **out, Error *error);
+void delta_snapshot_close(DeltaSnapshot *snapshot);
+
+int64_t delta_snapshot_version(const DeltaSnapshot *snapshot);
+const Schema *delta_snapshot_schema(const DeltaSnapshot *snapshot);
+const DeltaFile *delta_snapshot_files(const DeltaSnapshot *snapshot, size_t *out_count);
+/* NULL if the table has no such property. */
+const char *delta_snapshot_property(const DeltaSnapshot *snapshot, const char *key);
+/* The version in the latest `txn` action of this application; false if there is none. */
+bool delta_snapshot_app_version(const DeltaSnapshot *snapshot, const char *app_id, int64_t *out);

@@ -1,0 +1,31 @@
+/* mirror.h: one pass that makes a table equal to a folder of files, in at most one commit. */
+#pragma once
+
+#include "source/finder.h"
+#include "source/options.h"
+
+typedef enum { TYPE_CHANGE_HOLD, TYPE_CHANGE_WIDEN } TypeChangePolicy;
+
+typedef struct {
+    bool dry_run, rebuild, replace, allow_empty;
+    int on_type_change; /* TypeChangePolicy */
+} MirrorOptions;
+
+extern const OptionTable mirror_option_table;
+
+typedef struct {
+    FileSet source;
+    Store *table;
+    /* What makes the table this source's mirror: either name may match the one that it was made with. */
+    const char *source_from_table; /* The way from the table to the source, which moving both leaves as it is. */
+    const char *source_location;   /* The source's whole path, which moving the table alone leaves as it is. */
+    const ReadOptions *reading;
+    const MirrorOptions *options;
+    /* If set, a new or changed file for which it answers true is left for a later pass. */
+    bool (*is_being_written)(void *context, const StoreObject *object);
+    void *context;
+} Mirror;
+
+/* Held files are no failure: they are in the report, whose parts are in `arena`. It leaves the report's `source` and
+ * `table` to the caller. */
+MUST_USE Status mirror_sync(Job *job, const Mirror *mirror, Arena *arena, SiltSyncReport *out, Error *error);

@@ -1,0 +1,39 @@
+/* reader.h: a Parquet file as batches.
+ * A ParquetFile is the parsed footer. It borrows the Store, and never changes once open, so threads may share it.
+ * A ParquetScan reads one row group, a page at a time. It borrows the file and belongs to one thread. */
+#pragma once
+
+#include "column/batch.h"
+#include "store/store.h"
+
+typedef struct ParquetFile ParquetFile;
+typedef struct ParquetScan ParquetScan;
+
+/* What is known of the values of one top-level column that is not nested. */
+typedef struct {
+    int64_t null_count; /* -1 if unknown. */
+    bool has_bounds;    /* False if unknown, if all are null, or if one is NaN. */
+    /* No value lies outside these. They are exact, except that very long strings are cut to a bound. */
+    union {
+        Int128 integer; /* As column_integer gives it. */
+        double real;
+        Bytes bytes;
+    } min, max;
+} ParquetStatistics;
+
+MUST_USE Status parquet_file_open(Store *store, const StoreObject *object, ParquetFile **out, Error *error);
+void parquet_file_close(ParquetFile *file);
+
+const Schema *parquet_file_schema(const ParquetFile *file);
+size_t parquet_row_group_count(const ParquetFile *file);
+uint64_t parquet_row_group_rows(const ParquetFile *file, size_t row_group);
+/* `column` counts the schema's top-level fields. */
+ParquetStatistics parquet_row_group_statistics(const ParquetFile *file, size_t row_group, size_t column);
+
+/* `wanted` picks fields by name at every depth, in any order, and must outlive the scan. One that the file lacks reads
+ * as null; one that it has must have the file's type. */
+MUST_USE Status parquet_scan_open(const ParquetFile *file, size_t row_group, const Schema *wanted, ParquetScan **out,
+                                  Error *error);
+/* *out is NULL after the last batch, and valid until the next call. A column may come as a constant. */
+MUST_USE Status parquet_scan_next(ParquetScan *scan, const Batch **out, Error *error);
+void parquet_scan_close(ParquetScan *scan);

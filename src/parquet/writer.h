@@ -1,0 +1,28 @@
+/* writer.h: batches as a Parquet file, with dictionaries, snappy and exact statistics.
+ * Borrows: the Job, the schema and the StoreWriter, which the caller finishes after parquet_writer_finish.
+ * Threads: one at a time. It takes help from the job's idle threads. */
+#pragma once
+
+#include "parquet/reader.h"
+
+typedef struct ParquetWriter ParquetWriter;
+
+/* A row group ends at about `row_group_rows`, or sooner where it would outgrow the thread's share of memory. */
+MUST_USE Status parquet_writer_open(Job *job, StoreWriter *sink, const Schema *schema, size_t row_group_rows,
+                                    ParquetWriter **out, Error *error);
+MUST_USE Status parquet_writer_append(ParquetWriter *writer, const Batch *batch, Error *error);
+
+/* Whether the file's row groups can be copied as bytes into a file of this writer's schema. */
+bool parquet_writer_can_copy(const ParquetWriter *writer, const ParquetFile *file);
+/* Ends the open row group, and copies one from a file in the sink's store. */
+MUST_USE Status parquet_writer_copy_row_group(ParquetWriter *writer, const ParquetFile *file, size_t row_group,
+                                              Error *error);
+
+MUST_USE Status parquet_writer_finish(ParquetWriter *writer, Error *error);
+void parquet_writer_close(ParquetWriter *writer);
+
+/* Bytes given to the sink so far. It grows as row groups end. */
+uint64_t parquet_writer_size(const ParquetWriter *writer);
+uint64_t parquet_writer_rows(const ParquetWriter *writer);
+/* Over the whole file, once finished. Bytes in it live as long as the writer. */
+ParquetStatistics parquet_writer_statistics(const ParquetWriter *writer, size_t column);

@@ -1,0 +1,16 @@
+/* finder.h: which files of a store are input. */
+#pragma once
+
+#include "source/options.h"
+#include "store/store.h"
+
+typedef struct {
+    Store *store; /* Rooted at the folder: for a glob, the last one before a wildcard; for a file, its own. */
+    /* At most one of these two is set; with neither, the whole folder is meant. */
+    const char *file;     /* One file, by its exact name. */
+    const char *glob;     /* Matched against whole paths: *, ? and [...] within a name, ** across folders. */
+    const char *left_out; /* A folder that is never input, such as the table's own; or NULL. */
+} FileSet;
+
+/* Whether a change at this path could change the set. It needs no access to the store. */
+bool file_set_covers(const FileSet *set, const ReadOptions *options, const char *path, bool is_folder);

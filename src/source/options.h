@@ -1,0 +1,31 @@
+/* options.h: how files are found and read. docs/reading.md gives the meaning of each. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/option.h"
+
+typedef enum { FORMAT_BY_NAME, FORMAT_CSV } Format;
+typedef enum { NAMES_AS_WRITTEN, NAMES_SNAKE } NameStyle;
+typedef enum { ON_ERROR_HOLD, ON_ERROR_SKIP_ROWS } ErrorPolicy;
+
+/* A zeroed struct has the defaults. */
+typedef struct {
+    /* Which files. */
+    bool no_subfolders;
+    TextList only, ignore;
+    /* Their text. */
+    int format; /* Format */
+    const char *encoding, *delimiter, *quote, *escape;
+    bool no_header;
+    const char *skip_rows; /* A count; NULL leaves it to silt, and "0" skips nothing. */
+    uint64_t skip_footer;
+    int on_error; /* ErrorPolicy */
+    /* Their columns and values. */
+    int column_names; /* NameStyle */
+    TextList exclude, types, nulls;
+    int date_order;   /* DateOrder */
+    int decimal_mark; /* DecimalMark */
+    const char *time_zone;
+} ReadOptions;
+
+extern const OptionTable read_option_table;

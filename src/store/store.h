@@ -1,0 +1,76 @@
+/* store.h: files, seen as an object store. Nothing above this holds a descriptor or knows which store it has.
+ * A path is relative to the store's root and uses '/'. Folders come into being as files are written into them.
+ * Invariants: (1) a file appears whole or not at all; (2) a write that reports success survives a power cut.
+ * Threads: any call may come from any thread; a StoreWriter belongs to one at a time.
+ * A failure names the file in error->file, by its path within the store. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/job.h"
+
+typedef struct Store Store;
+typedef struct StoreWriter StoreWriter;
+
+/* One version of one file. */
+typedef struct {
+    const char *path;
+    uint64_t size;
+    /* Opaque text that differs whenever the content may: made of size, mtime, ctime and inode, or the ETag.
+     * NULL asks for whichever version is there, which suits files that never change. */
+    const char *version;
+    int64_t modified_ns;
+    int64_t changed_ns; /* When anything about it last changed, as far as the store knows; writers cannot set it. */
+    bool racy;          /* So fresh that another write within the same clock tick would leave `version` as it is. */
+} StoreObject;
+
+typedef struct {
+    const char *folder; /* "" is the root. */
+    bool recursive;     /* Links to folders are never followed; links to files are. */
+    const char *after;  /* If set, only paths that sort after it are needed; others may still come. */
+    /* If set, a folder or file is entered or looked at only where this agrees. It may be called from many threads. */
+    bool (*wants)(void *context, const char *path, bool is_folder);
+    /* Takes each page of files, in no order, one call at a time. The page is gone once it returns. */
+    Status (*take_page)(void *context, const StoreObject *objects, size_t count, Error *error);
+    void *context;
+} StoreListing;
+
+/* SILT_NOT_FOUND if the folder is absent. Any part that cannot be listed fails the whole. */
+MUST_USE Status store_list(Store *store, Job *job, const StoreListing *listing, Error *error);
+/* The same, gathered in `arena` and sorted by path, bytewise. `take_page` is not used. */
+MUST_USE Status store_list_all(Store *store, Job *job, const StoreListing *listing, Arena *arena, StoreObject **out,
+                               size_t *out_count, Error *error);
+/* SILT_NOT_FOUND unless it is a file. The texts of *out are in `arena`. */
+MUST_USE Status store_stat(Store *store, const char *path, Arena *arena, StoreObject *out, Error *error);
+
+/* Text that tells this root folder from another that later stands at the same place, such as the mount point under an
+ * unmounted share. "" where a store has no such thing. SILT_NOT_FOUND if the root is absent. */
+MUST_USE Status store_identify(Store *store, Arena *arena, const char **out, Error *error);
+
+/* Says that this range will be read soon. A slow store starts fetching it; callers ask for many at once. */
+void store_prefetch(Store *store, const StoreObject *object, uint64_t offset, size_t size);
+/* Reads exactly `size` bytes. SILT_CHANGED if the file is no longer that version, before or during the read. */
+MUST_USE Status store_read(Store *store, const StoreObject *object, uint64_t offset, size_t size, void *out,
+                           Error *error);
+/* Replaces the content of `out` with the whole file. */
+MUST_USE Status store_read_all(Store *store, const char *path, Buffer *out, Error *error);
+
+/* Writes a new file under a name that nobody else uses. */
+MUST_USE Status store_writer_open(Store *store, const char *path, StoreWriter **out, Error *error);
+MUST_USE Status store_writer_append(StoreWriter *writer, Bytes bytes, Error *error);
+/* Appends a range of another file of the same store, without passing it through memory where the store can. */
+MUST_USE Status store_writer_append_from(StoreWriter *writer, const StoreObject *from, uint64_t offset, uint64_t size,
+                                         Error *error);
+MUST_USE Status store_writer_finish(StoreWriter *writer, Error *error);
+/* Leaves no file unless it finished. */
+void store_writer_close(StoreWriter *writer);
+
+/* SILT_EXISTS if it is there. SILT_UNKNOWN if it may or may not have been written: read it back to know. */
+MUST_USE Status store_put_if_absent(Store *store, const char *path, Bytes content, Error *error);
+/* Replaces a hint: a file whose loss or staleness only costs time. It is not flushed, so after a power cut it may be
+ * old, absent or cut short, and its reader must be able to tell. */
+MUST_USE Status store_put_hint(Store *store, const char *path, Bytes content, Error *error);
+/* SILT_CHANGED if it is no longer that version. An absent file is no failure. */
+MUST_USE Status store_delete(Store *store, const StoreObject *object, Error *error);
+
+void store_close(Store *store);
