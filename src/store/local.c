@@ -1,0 +1,213 @@
+#include "store/local_internal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* Linux stamps files from a clock that steps at least 100 times a second; FAT keeps only even seconds. */
+#define FINE_TICK_NS (20 * NANOS_PER_MILLI)
+#define COARSE_TICK_NS (2 * NANOS_PER_SECOND)
+
+static const struct {
+    int number;
+    const char *reason, *hint;
+} explanations[] = {
+    {ENOSPC, "the disk is full", "Free some space and run it again."},
+    {EDQUOT, "the disk quota is used up", "Free some space and run it again."},
+    {EFBIG, "the file would pass the limit on file size", "Raise the limit (ulimit -f) and run it again."},
+    {EACCES, "permission denied", "Check its permissions, and those of the folders above it."},
+    {EROFS, "the file system is read-only", ""},
+    {ENOTDIR, "a file stands where a folder should be", ""},
+    {EMFILE, "too many files are open", "Raise the limit (ulimit -n) and run it again."},
+};
+
+Status local_fail(int number, const char *action, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(explanations); i++) {
+        if (explanations[i].number != number) continue;
+        error_format(error, "cannot %s: %s", action, explanations[i].reason);
+        error_hint(error, "%s", explanations[i].hint);
+        return SILT_IO;
+    }
+    const char *reason = strerror(number);
+    return error_set(error, SILT_IO, "cannot %s: %c%s", action, reason[0] | 0x20, reason + 1);
+}
+
+Status local_locate(const Store *store, const char *path, char out[PATH_MAX], Error *error) {
+    const LocalStore *local = (const LocalStore *)store;
+    size_t size = strlen(path);
+    if (local->root_size + size >= PATH_MAX)
+        return error_set(error, SILT_LIMIT, "the path is longer than %d bytes", PATH_MAX - 1);
+    memcpy(mempcpy(out, local->root, local->root_size), path, size + 1);
+    return SILT_OK;
+}
+
+/* Saturates, since a writer can set any time. */
+static int64_t nanoseconds(struct timespec time) {
+    const int64_t seconds_max = INT64_MAX / NANOS_PER_SECOND - 1;
+    return MAX(MIN(time.tv_sec, seconds_max), -seconds_max) * NANOS_PER_SECOND + time.tv_nsec;
+}
+
+int64_t local_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return nanoseconds(now);
+}
+
+/* A hash, since a ledger keeps one for each file. The device is left out: its number can change at a reboot. */
+static void write_version(const struct stat *info, char out[LOCAL_VERSION_SIZE]) {
+    int64_t parts[] = {info->st_size, nanoseconds(info->st_mtim), nanoseconds(info->st_ctim), (int64_t)info->st_ino};
+    uint64_t hash = XXH3_64bits(parts, sizeof parts);
+    for (size_t i = 0; i < LOCAL_VERSION_SIZE - 1; i++, hash >>= 4) out[i] = "0123456789abcdef"[hash & 15];
+    out[LOCAL_VERSION_SIZE - 1] = '\0';
+}
+
+static bool is_version(const struct stat *info, const char *wanted) {
+    char version[LOCAL_VERSION_SIZE];
+    write_version(info, version);
+    return !wanted || strcmp(version, wanted) == 0;
+}
+
+StoreObject local_describe(const char *path, const struct stat *info, int64_t now_ns,
+                           char version[LOCAL_VERSION_SIZE]) {
+    write_version(info, version);
+    int64_t changed_ns = nanoseconds(info->st_ctim);
+    return (StoreObject){.path = path,
+                         .size = (uint64_t)info->st_size,
+                         .version = version,
+                         .modified_ns = nanoseconds(info->st_mtim),
+                         .changed_ns = changed_ns,
+                         .racy = changed_ns > now_ns - (info->st_ctim.tv_nsec ? FINE_TICK_NS : COARSE_TICK_NS)};
+}
+
+static bool means_absent(int number) { return number == ENOENT || number == ENOTDIR; }
+
+static Status local_stat(Store *store, const char *path, Arena *arena, StoreObject *out, Error *error) {
+    char location[PATH_MAX], version[LOCAL_VERSION_SIZE];
+    TRY(local_locate(store, path, location, error));
+    int64_t now_ns = local_now_ns();
+    struct stat info;
+    if (stat(location, &info) != 0)
+        return means_absent(errno) ? store_error_absent(error) : local_fail(errno, "look at the file", error);
+    if (!S_ISREG(info.st_mode)) return error_set(error, SILT_NOT_FOUND, "it is not a regular file");
+    *out = local_describe(arena_string(arena, path), &info, now_ns, version);
+    out->version = arena_string(arena, version);
+    return arena_status(arena, error);
+}
+
+/* An inode's number is soon used again, but not with the same time of birth. */
+static Status local_identify(Store *store, Arena *arena, const char **out, Error *error) {
+    struct statx info;
+    if (statx(AT_FDCWD, ((LocalStore *)store)->root, 0, STATX_INO | STATX_BTIME, &info) != 0)
+        return means_absent(errno) ? store_error_absent(error) : local_fail(errno, "look at the folder", error);
+    struct statx_timestamp born = info.stx_mask & STATX_BTIME ? info.stx_btime : (struct statx_timestamp){0};
+    *out = arena_format(arena, "%llu-%lld.%09u", info.stx_ino, born.tv_sec, born.tv_nsec);
+    return arena_status(arena, error);
+}
+
+Status local_open_object(const Store *store, const StoreObject *object, int *out, Error *error) {
+    char location[PATH_MAX];
+    TRY(local_locate(store, object->path, location, error));
+    /* Without O_NONBLOCK, a FIFO that took the file's place would never answer. */
+    *out = open(location, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (*out >= 0) return SILT_OK;
+    if (!means_absent(errno)) return local_fail(errno, "read the file", error);
+    return object->version ? store_error_changed(error) : store_error_absent(error);
+}
+
+Status local_check_read(int descriptor, const StoreObject *object, bool is_whole, Error *error) {
+    struct stat info;
+    if (object->version && fstat(descriptor, &info) != 0) return local_fail(errno, "read the file", error);
+    if (object->version && !is_version(&info, object->version)) return store_error_changed(error);
+    return is_whole ? SILT_OK : store_error_short(error);
+}
+
+static Status read_range(int descriptor, const StoreObject *object, uint64_t offset, size_t size, uint8_t *out,
+                         Error *error) {
+    size_t done = 0;
+    while (done < size) {
+        ssize_t count = pread(descriptor, out + done, size - done, (off_t)(offset + done));
+        if (count == 0) break;
+        if (count > 0) {
+            done += (size_t)count;
+        } else if (errno != EINTR) {
+            int number = errno;
+            TRY(local_check_read(descriptor, object, true, error));
+            return local_fail(number, "read the file", error);
+        }
+    }
+    return local_check_read(descriptor, object, done == size, error);
+}
+
+static Status local_read(Store *store, const StoreObject *object, uint64_t offset, size_t size, void *out,
+                         Error *error) {
+    int descriptor = -1;
+    TRY(local_open_object(store, object, &descriptor, error));
+    Status status = read_range(descriptor, object, offset, size, out, error);
+    close(descriptor);
+    return status;
+}
+
+static Status read_whole(int descriptor, const StoreObject *object, Buffer *out, Error *error) {
+    struct stat info;
+    if (fstat(descriptor, &info) != 0) return local_fail(errno, "read the file", error);
+    if (!S_ISREG(info.st_mode)) return error_set(error, SILT_NOT_FOUND, "it is not a regular file");
+    if (!buffer_resize(out, (size_t)info.st_size)) return error_no_memory(error);
+    return read_range(descriptor, object, 0, out->size, out->data, error);
+}
+
+static Status local_read_all(Store *store, const char *path, Buffer *out, Error *error) {
+    StoreObject object = {.path = path};
+    int descriptor = -1;
+    TRY(local_open_object(store, &object, &descriptor, error));
+    Status status = read_whole(descriptor, &object, out, error);
+    close(descriptor);
+    return status;
+}
+
+/* POSIX has no conditional unlink, so a write between the two calls goes unseen. */
+static Status local_remove(Store *store, const StoreObject *object, Error *error) {
+    char location[PATH_MAX];
+    TRY(local_locate(store, object->path, location, error));
+    struct stat info;
+    if (object->version && stat(location, &info) == 0 && !is_version(&info, object->version))
+        return error_set(error, SILT_CHANGED, "the file changed, so it was not deleted");
+    return unlink(location) == 0 || means_absent(errno) ? SILT_OK : local_fail(errno, "delete the file", error);
+}
+
+static void local_close(Store *store) { free(store); }
+
+static const StoreBackend local_backend = {
+    .list = local_list,
+    .stat = local_stat,
+    .identify = local_identify,
+    .read = local_read,
+    .read_all = local_read_all,
+    .writer_open = local_writer_open,
+    .writer_append = local_writer_append,
+    .writer_append_from = local_writer_append_from,
+    .writer_finish = local_writer_finish,
+    .writer_close = local_writer_close,
+    .put_if_absent = local_put_if_absent,
+    .put_hint = local_put_hint,
+    .remove = local_remove,
+    .close = local_close,
+};
+
+Status local_store_open(const char *root, const LocalAudience *audience, Store **out, Error *error) {
+    ASSERT(root[0]);
+    *out = NULL;
+    size_t size = strlen(root);
+    while (size && root[size - 1] == '/') size--;
+    LocalStore *local = calloc(1, sizeof *local + size + sizeof "/");
+    if (!local) return error_no_memory(error);
+    local->store.backend = &local_backend;
+    local->audience = audience ? *audience : (LocalAudience){.everyone = true};
+    local->root_size = size + 1;
+    memcpy(local->root, root, size);
+    local->root[size] = '/';
+    *out = &local->store;
+    return SILT_OK;
+}

@@ -1,0 +1,41 @@
+/* local_internal.h: what the parts of the local store share. */
+#pragma once
+
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "store/backend.h"
+#include "store/local.h"
+
+enum { LOCAL_VERSION_SIZE = 17 };
+
+typedef struct {
+    Store store;
+    LocalAudience audience;
+    size_t root_size;
+    char root[]; /* Ends in '/'. */
+} LocalStore;
+
+/* Fails with "cannot ACTION: REASON", the reason being that of the errno value `number`. */
+MUST_USE Status local_fail(int number, const char *action, Error *error);
+MUST_USE Status local_locate(const Store *store, const char *path, char out[PATH_MAX], Error *error);
+
+/* The clock that file times come from. A job's may be a test's. */
+int64_t local_now_ns(void);
+/* `now_ns` must be from before `info` was taken. The result borrows `path` and `version`. */
+StoreObject local_describe(const char *path, const struct stat *info, int64_t now_ns, char version[LOCAL_VERSION_SIZE]);
+
+/* The caller closes *out. */
+MUST_USE Status local_open_object(const Store *store, const StoreObject *object, int *out, Error *error);
+/* Judges a read after it has ended: whether the file is still that version, and then whether the read was whole. */
+MUST_USE Status local_check_read(int descriptor, const StoreObject *object, bool is_whole, Error *error);
+
+Status local_list(Store *store, Job *job, const StoreListing *listing, Error *error);
+Status local_writer_open(Store *store, const char *path, StoreWriter **out, Error *error);
+Status local_writer_append(StoreWriter *writer, Bytes bytes, Error *error);
+Status local_writer_append_from(StoreWriter *writer, const StoreObject *from, uint64_t offset, uint64_t size,
+                                Error *error);
+Status local_writer_finish(StoreWriter *writer, Error *error);
+void local_writer_close(StoreWriter *writer);
+Status local_put_if_absent(Store *store, const char *path, Bytes content, Error *error);
+Status local_put_hint(Store *store, const char *path, Bytes content, Error *error);

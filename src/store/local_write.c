@@ -1,0 +1,221 @@
+/* A file is written without a name (O_TMPFILE), so a killed process leaves nothing. It is then linked under a hidden
+ * name, flushed, and renamed into place, and its folder is flushed. Linking before the flush makes that one flush
+ * cover the link count too. Where the file system has no unnamed files, it has the hidden name from the start. */
+#include "store/local_internal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#define WRITE_BACK_BYTES MIB
+#define COPY_STEP_BYTES (8 * MIB)
+
+typedef struct {
+    StoreWriter writer;
+    int folder, file; /* Descriptors, or -1. */
+    uint64_t size, written_back_size;
+    bool has_aside; /* Whether the name `aside` exists. */
+    char aside[32], name[NAME_MAX + 1];
+} Draft;
+
+/* Some file systems cannot flush a folder, and say so with EINVAL. */
+static bool flush_folder(int descriptor) { return fsync(descriptor) == 0 || errno == EINVAL; }
+
+static Status create_root(const char *path, const LocalAudience *audience, Error *error) {
+    mode_t mode = S_IRWXU | (audience->everyone ? S_IRWXG | S_IRWXO : 0) | (audience->has_group ? S_IRWXG : 0);
+    if (mkdir(path, mode) != 0) return errno == EEXIST ? SILT_OK : local_fail(errno, "create the folder", error);
+    if (audience->everyone || !audience->has_group || chown(path, (uid_t)-1, audience->group) == 0) return SILT_OK;
+    return chmod(path, S_IRWXU) == 0 ? SILT_OK : local_fail(errno, "make the folder private", error);
+}
+
+static Status create_folder(const LocalStore *local, const char *path, Error *error) {
+    if (strlen(path) + 1 == local->root_size)
+        TRY(create_root(path, &local->audience, error));
+    else if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST)
+        return local_fail(errno, "create the folder", error);
+    char above[PATH_MAX + sizeof "/.."];
+    snprintf(above, sizeof above, "%s/..", path);
+    int parent = open(above, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* A drop box may be written but not opened, and so not flushed. */
+    if (parent < 0) return errno == EACCES ? SILT_OK : local_fail(errno, "create the folder", error);
+    Status status = flush_folder(parent) ? SILT_OK : local_fail(errno, "create the folder", error);
+    close(parent);
+    return status;
+}
+
+/* `path` ends in '/'. */
+static Status open_folder(const LocalStore *local, char *path, int *out, Error *error) {
+    *out = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*out < 0 && errno == ENOENT) {
+        for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+            *slash = '\0';
+            if (access(path, F_OK) != 0) TRY(create_folder(local, path, error));
+            *slash = '/';
+        }
+        *out = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    }
+    return *out < 0 ? local_fail(errno, "write the file", error) : SILT_OK;
+}
+
+/* The caller closes the draft even if this fails. */
+static Status draft_open(Draft *draft, const Store *store, const char *path, Error *error) {
+    *draft = (Draft){.folder = -1, .file = -1};
+    char location[PATH_MAX];
+    TRY(local_locate(store, path, location, error));
+    char *name = strrchr(location, '/') + 1;
+    if (strlen(name) > NAME_MAX) return local_fail(ENAMETOOLONG, "write the file", error);
+    memcpy(draft->name, name, strlen(name) + 1);
+    *name = '\0';
+    TRY(open_folder((const LocalStore *)store, location, &draft->folder, error));
+
+    uint64_t unique;
+    if (getentropy(&unique, sizeof unique) != 0) return local_fail(errno, "get random bytes", error);
+    snprintf(draft->aside, sizeof draft->aside, ".silt-%016" PRIx64 ".tmp", unique);
+    /* Only /proc can give an unnamed file its name. */
+    if (access("/proc/self/fd", X_OK) == 0)
+        draft->file = openat(draft->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+    if (draft->file >= 0) return SILT_OK;
+    draft->file = openat(draft->folder, draft->aside, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE);
+    draft->has_aside = draft->file >= 0;
+    return draft->has_aside ? SILT_OK : local_fail(errno, "write the file", error);
+}
+
+static void draft_close(Draft *draft) {
+    if (draft->file >= 0) close(draft->file);
+    if (draft->has_aside) unlinkat(draft->folder, draft->aside, 0);
+    if (draft->folder >= 0) close(draft->folder);
+}
+
+/* Keeps the disk busy while we compute, so that the last flush is short. That flush reports any failure. */
+static void draft_grow(Draft *draft, size_t size) {
+    draft->size += size;
+    uint64_t end = draft->size - draft->size % WRITE_BACK_BYTES;
+    if (end == draft->written_back_size) return;
+    sync_file_range(draft->file, (off_t)draft->written_back_size, (off_t)(end - draft->written_back_size),
+                    SYNC_FILE_RANGE_WRITE);
+    draft->written_back_size = end;
+}
+
+static Status draft_append(Draft *draft, Bytes bytes, Error *error) {
+    while (bytes.size) {
+        ssize_t count = write(draft->file, bytes.data, MIN(bytes.size, COPY_STEP_BYTES));
+        if (count < 0 && errno == EINTR) continue;
+        if (count < 0) return local_fail(errno, "write the file", error);
+        bytes = bytes_from(bytes, (size_t)count);
+        draft_grow(draft, (size_t)count);
+    }
+    return SILT_OK;
+}
+
+static Status draft_copy(Draft *draft, int origin, const StoreObject *from, off_t offset, uint64_t size, Error *error) {
+    while (size) {
+        size_t step = MIN(size, COPY_STEP_BYTES);
+        ssize_t count = copy_file_range(origin, &offset, draft->file, NULL, step, 0);
+        /* Not every file system offers it, nor does it reach from one to another. */
+        if (count < 0) count = sendfile(draft->file, origin, &offset, step);
+        if (count < 0 && errno == EINTR) continue;
+        if (count < 0) return local_fail(errno, "write the file", error);
+        if (count == 0) break;
+        size -= (uint64_t)count;
+        draft_grow(draft, (size_t)count);
+    }
+    return local_check_read(origin, from, size == 0, error);
+}
+
+static Status draft_link_aside(Draft *draft, Error *error) {
+    if (draft->has_aside) return SILT_OK;
+    char self[32];
+    snprintf(self, sizeof self, "/proc/self/fd/%d", draft->file);
+    draft->has_aside = linkat(AT_FDCWD, self, draft->folder, draft->aside, AT_SYMLINK_FOLLOW) == 0;
+    return draft->has_aside ? SILT_OK : local_fail(errno, "write the file", error);
+}
+
+/* NFS has no RENAME_NOREPLACE. It may also fail a link that it made, when a reply is lost: the link count tells. */
+static bool draft_take_name(Draft *draft) {
+    if (renameat2(draft->folder, draft->aside, draft->folder, draft->name, RENAME_NOREPLACE) == 0) {
+        draft->has_aside = false;
+        return true;
+    }
+    if (errno != EINVAL && errno != ENOSYS) return false;
+    if (linkat(draft->folder, draft->aside, draft->folder, draft->name, 0) == 0) return true;
+    struct stat info;
+    return fstat(draft->file, &info) == 0 && info.st_nlink == 2;
+}
+
+/* SILT_UNKNOWN where the name may stand, but is not known to be on the disk. */
+static Status draft_publish(Draft *draft, Error *error) {
+    TRY(draft_link_aside(draft, error));
+    if (fsync(draft->file) != 0) return local_fail(errno, "write the file", error);
+    bool is_named = draft_take_name(draft);
+    if (is_named && flush_folder(draft->folder)) return SILT_OK;
+    if (!is_named && errno == EEXIST) return store_error_exists(error);
+    bool may_stand = is_named || errno == EIO || errno == ETIMEDOUT;
+    Status status = local_fail(errno, "write the file", error);
+    return may_stand ? SILT_UNKNOWN : status;
+}
+
+Status local_writer_open(Store *store, const char *path, StoreWriter **out, Error *error) {
+    Draft *draft = malloc(sizeof *draft);
+    if (!draft) return error_no_memory(error);
+    Status status = draft_open(draft, store, path, error);
+    if (status == SILT_OK)
+        *out = &draft->writer;
+    else
+        local_writer_close(&draft->writer);
+    return status;
+}
+
+Status local_writer_append(StoreWriter *writer, Bytes bytes, Error *error) {
+    return draft_append((Draft *)writer, bytes, error);
+}
+
+Status local_writer_append_from(StoreWriter *writer, const StoreObject *from, uint64_t offset, uint64_t size,
+                                Error *error) {
+    int origin = -1;
+    TRY(local_open_object(writer->store, from, &origin, error));
+    Status status = draft_copy((Draft *)writer, origin, from, (off_t)offset, size, error);
+    close(origin);
+    return status;
+}
+
+Status local_writer_finish(StoreWriter *writer, Error *error) {
+    Draft *draft = (Draft *)writer;
+    Status status = draft_publish(draft, error);
+    if (status != SILT_UNKNOWN) return status;
+    unlinkat(draft->folder, draft->name, 0); /* Nobody else uses the name. */
+    return SILT_IO;
+}
+
+void local_writer_close(StoreWriter *writer) {
+    draft_close((Draft *)writer);
+    free(writer);
+}
+
+static Status draft_replace(Draft *draft, Error *error) {
+    TRY(draft_link_aside(draft, error));
+    if (renameat(draft->folder, draft->aside, draft->folder, draft->name) != 0)
+        return local_fail(errno, "write the file", error);
+    draft->has_aside = false;
+    return SILT_OK;
+}
+
+static Status put(Store *store, const char *path, Bytes content, Status (*finish)(Draft *, Error *), Error *error) {
+    Draft draft;
+    Status status = draft_open(&draft, store, path, error);
+    if (status == SILT_OK) status = draft_append(&draft, content, error);
+    if (status == SILT_OK) status = finish(&draft, error);
+    draft_close(&draft);
+    return status;
+}
+
+Status local_put_if_absent(Store *store, const char *path, Bytes content, Error *error) {
+    return put(store, path, content, draft_publish, error);
+}
+
+Status local_put_hint(Store *store, const char *path, Bytes content, Error *error) {
+    return put(store, path, content, draft_replace, error);
+}

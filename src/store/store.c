@@ -1,0 +1,132 @@
+#include "store/backend.h"
+
+#include <stdlib.h>
+
+static Status in_file(Status status, const char *path, Error *error) {
+    if (status != SILT_OK) error_in_file(error, path);
+    return status;
+}
+
+Status store_list(Store *store, Job *job, const StoreListing *listing, Error *error) {
+    return store->backend->list(store, job, listing, error);
+}
+
+typedef struct {
+    const StoreListing *asked;
+    Arena *arena;
+    Buffer objects;
+} Gathering;
+
+static bool gathering_wants(void *context, const char *path, bool is_folder) {
+    const StoreListing *asked = ((Gathering *)context)->asked;
+    return asked->wants(asked->context, path, is_folder);
+}
+
+static Status gather_page(void *context, const StoreObject *objects, size_t count, Error *error) {
+    Gathering *gathering = context;
+    for (size_t i = 0; i < count; i++) {
+        StoreObject object = objects[i];
+        object.path = arena_string(gathering->arena, object.path);
+        object.version = arena_string(gathering->arena, object.version);
+        BUFFER_PUSH(&gathering->objects, object);
+    }
+    TRY(arena_status(gathering->arena, error));
+    return buffer_status(&gathering->objects, error);
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(((const StoreObject *)a)->path, ((const StoreObject *)b)->path);
+}
+
+Status store_list_all(Store *store, Job *job, const StoreListing *listing, Arena *arena, StoreObject **out,
+                      size_t *out_count, Error *error) {
+    *out = NULL;
+    *out_count = 0;
+    Gathering gathering = {.asked = listing, .arena = arena};
+    StoreListing paged = *listing;
+    paged.wants = listing->wants ? gathering_wants : NULL;
+    paged.take_page = gather_page;
+    paged.context = &gathering;
+    Status status = store_list(store, job, &paged, error);
+    if (status == SILT_OK) {
+        *out = arena_copy(arena, gathering.objects.data, gathering.objects.size);
+        status = arena_status(arena, error);
+    }
+    if (status == SILT_OK) {
+        *out_count = BUFFER_COUNT(&gathering.objects, StoreObject);
+        qsort(*out, *out_count, sizeof **out, compare_paths);
+    }
+    buffer_free(&gathering.objects);
+    return status;
+}
+
+Status store_stat(Store *store, const char *path, Arena *arena, StoreObject *out, Error *error) {
+    return in_file(store->backend->stat(store, path, arena, out, error), path, error);
+}
+
+Status store_identify(Store *store, Arena *arena, const char **out, Error *error) {
+    return store->backend->identify(store, arena, out, error);
+}
+
+void store_prefetch(Store *store, const StoreObject *object, uint64_t offset, size_t size) {
+    if (store->backend->prefetch) store->backend->prefetch(store, object, offset, size);
+}
+
+Status store_read(Store *store, const StoreObject *object, uint64_t offset, size_t size, void *out, Error *error) {
+    return in_file(store->backend->read(store, object, offset, size, out, error), object->path, error);
+}
+
+Status store_read_all(Store *store, const char *path, Buffer *out, Error *error) {
+    out->size = 0;
+    return in_file(store->backend->read_all(store, path, out, error), path, error);
+}
+
+Status store_writer_open(Store *store, const char *path, StoreWriter **out, Error *error) {
+    *out = NULL;
+    char *copy = strdup(path);
+    if (!copy) return error_no_memory(error);
+    Status status = store->backend->writer_open(store, path, out, error);
+    if (status == SILT_OK)
+        **out = (StoreWriter){store, copy};
+    else
+        free(copy);
+    return in_file(status, path, error);
+}
+
+Status store_writer_append(StoreWriter *writer, Bytes bytes, Error *error) {
+    return in_file(writer->store->backend->writer_append(writer, bytes, error), writer->path, error);
+}
+
+Status store_writer_append_from(StoreWriter *writer, const StoreObject *from, uint64_t offset, uint64_t size,
+                                Error *error) {
+    Status status = writer->store->backend->writer_append_from(writer, from, offset, size, error);
+    bool is_origin_at_fault = status == SILT_NOT_FOUND || status == SILT_CHANGED || status == SILT_CORRUPT;
+    return in_file(status, is_origin_at_fault ? from->path : writer->path, error);
+}
+
+Status store_writer_finish(StoreWriter *writer, Error *error) {
+    return in_file(writer->store->backend->writer_finish(writer, error), writer->path, error);
+}
+
+void store_writer_close(StoreWriter *writer) {
+    if (!writer) return;
+    char *path = writer->path;
+    writer->store->backend->writer_close(writer);
+    free(path);
+}
+
+Status store_put_if_absent(Store *store, const char *path, Bytes content, Error *error) {
+    return in_file(store->backend->put_if_absent(store, path, content, error), path, error);
+}
+
+Status store_put_hint(Store *store, const char *path, Bytes content, Error *error) {
+    return in_file(store->backend->put_hint(store, path, content, error), path, error);
+}
+
+Status store_delete(Store *store, const StoreObject *object, Error *error) {
+    return in_file(store->backend->remove(store, object, error), object->path, error);
+}
+
+void store_close(Store *store) {
+    if (store) store->backend->close(store);
+}

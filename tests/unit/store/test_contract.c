@@ -1,0 +1,167 @@
+/* What store.h promises, checked on each kind of store. */
+#include "scratch.h"
+#include "store/faulty.h"
+#include "store/local.h"
+#include "store/memory.h"
+
+static Error error;
+static Arena arena;
+static Job *job;
+static Store *store, *inner;
+
+static int set_up_job(void **state) { return scratch_enter(state) || job_open(&(JobSettings){3}, &job, &error); }
+static int set_up_local(void **state) { return set_up_job(state) || local_store_open("a/root", NULL, &store, &error); }
+static int set_up_memory(void **state) { return set_up_job(state) || memory_store_open(NULL, &store, &error); }
+
+static int set_up_faulty(void **state) {
+    return set_up_job(state) || memory_store_open(NULL, &inner, &error) ||
+           faulty_store_open(inner, &(Fault){FAULT_NONE}, &store, &error);
+}
+
+static int tear_down(void **state) {
+    store_close(store);
+    store_close(inner);
+    inner = NULL;
+    job_close(job);
+    arena_free(&arena);
+    return scratch_leave(state);
+}
+
+static void put(const char *path, const char *text) { assert_ok(store_put_hint(store, path, bytes_of(text), &error)); }
+
+static void assert_content(const char *path, const char *expected) {
+    Buffer content = {0};
+    buffer_append_text(&content, "stale");
+    assert_ok(store_read_all(store, path, &content, &error));
+    assert_string_equal(buffer_text(&content), expected);
+    buffer_free(&content);
+}
+
+static const char *list(StoreListing listing) {
+    StoreObject *objects;
+    size_t count;
+    assert_ok(store_list_all(store, job, &listing, &arena, &objects, &count, &error));
+    const char *paths = "";
+    for (size_t i = 0; i < count; i++) paths = arena_format(&arena, "%s%s ", paths, objects[i].path);
+    return paths;
+}
+
+static void absence_is_not_emptiness(void **state) {
+    (void)state;
+    StoreObject object, *objects;
+    size_t count;
+    const char *identity;
+    assert_fails(store_list_all(store, job, &(StoreListing){""}, &arena, &objects, &count, &error), SILT_NOT_FOUND,
+                 "no");
+    assert_fails(store_identify(store, &arena, &identity, &error), SILT_NOT_FOUND, "no such");
+    put("d/f", "");
+    assert_ok(store_identify(store, &arena, &identity, &error));
+    assert_int_equal(store_stat(store, "d", &arena, &object, &error), SILT_NOT_FOUND);
+    assert_fails(store_read_all(store, "d/g", &(Buffer){0}, &error), SILT_NOT_FOUND, "no such");
+    assert_string_equal(error.file, "d/g");
+    assert_ok(store_delete(store, &(StoreObject){"d/f"}, &error));
+    assert_ok(store_delete(store, &(StoreObject){"d/f"}, &error));
+    assert_string_equal(list((StoreListing){"", true}), "");
+}
+
+static bool is_not(void *context, const char *path, bool is_folder) { return strcmp(path, context) != 0 || !is_folder; }
+
+static void listings_are_filtered_and_sorted(void **state) {
+    (void)state;
+    const char *paths[] = {"é", "d/e/z", "d.x", "b", "d/a", "dd/a", "D"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) put(paths[i], "x");
+    assert_string_equal(list((StoreListing){"", true}), "D b d.x d/a d/e/z dd/a é ");
+    assert_string_equal(list((StoreListing){"", false}), "D b d.x é ");
+    assert_string_equal(list((StoreListing){"d", true}), "d/a d/e/z ");
+    assert_string_equal(list((StoreListing){"d", false}), "d/a ");
+    assert_string_equal(list((StoreListing){"", true, .after = "d/a"}), "d/e/z dd/a é ");
+    assert_string_equal(list((StoreListing){"", true, .wants = is_not, .context = "d"}), "D b d.x dd/a é ");
+}
+
+static void a_long_listing_gives_each_file_once(void **state) {
+    (void)state;
+    enum { COUNT = 1500 };
+
+    for (size_t i = 0; i < COUNT; i++) put(arena_format(&arena, "a-long-common-start/%04zu", i * 7 % COUNT), "xy");
+    StoreObject *objects;
+    size_t count;
+    assert_ok(store_list_all(store, job, &(StoreListing){"", true}, &arena, &objects, &count, &error));
+    assert_int_equal(count, COUNT);
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_string_equal(objects[i].path, arena_format(&arena, "a-long-common-start/%04zu", i));
+        assert_int_equal(objects[i].size, 2);
+    }
+}
+
+static void reads_and_deletes_are_conditional(void **state) {
+    (void)state;
+    put("f", "abcdef");
+    StoreObject object;
+    char text[4] = "";
+    assert_ok(store_stat(store, "f", &arena, &object, &error));
+    assert_ok(store_read(store, &object, 2, 3, text, &error));
+    assert_string_equal(text, "cde");
+    assert_fails(store_read(store, &object, 4, 3, text, &error), SILT_CORRUPT, "shorter");
+    put("f", "ABCDEF");
+    assert_fails(store_read(store, &object, 0, 3, text, &error), SILT_CHANGED, "changed");
+    assert_fails(store_delete(store, &object, &error), SILT_CHANGED, "changed");
+    assert_content("f", "ABCDEF");
+    assert_ok(store_stat(store, "f", &arena, &object, &error));
+    assert_ok(store_delete(store, &object, &error));
+    assert_fails(store_read(store, &object, 0, 3, text, &error), SILT_CHANGED, "changed");
+}
+
+static void a_file_appears_when_it_is_finished(void **state) {
+    (void)state;
+    put("origin", "0123456789");
+    StoreWriter *kept, *dropped;
+    assert_ok(store_writer_open(store, "x/y/kept", &kept, &error));
+    assert_ok(store_writer_open(store, "dropped", &dropped, &error));
+    assert_ok(store_writer_append(kept, BYTES("<"), &error));
+    assert_ok(store_writer_append_from(kept, &(StoreObject){"origin"}, 3, 4, &error));
+    assert_ok(store_writer_append(kept, BYTES(">"), &error));
+    assert_fails(store_writer_append_from(dropped, &(StoreObject){"origin"}, 8, 4, &error), SILT_CORRUPT, "shorter");
+    assert_string_equal(error.file, "origin");
+    assert_int_equal(store_stat(store, "x/y/kept", &arena, &(StoreObject){0}, &error), SILT_NOT_FOUND);
+    assert_ok(store_writer_finish(kept, &error));
+    store_writer_close(kept);
+    store_writer_close(dropped);
+    assert_string_equal(list((StoreListing){"", true}), "origin x/y/kept ");
+    assert_content("x/y/kept", "<3456>");
+}
+
+static Status race(void *context, size_t index, Error *failure) {
+    char text[] = {(char)('a' + index), '\0'};
+    ((Status *)context)[index] = store_put_if_absent(store, "log/0", bytes_of(text), failure);
+    return SILT_OK;
+}
+
+static void one_racer_wins(void **state) {
+    (void)state;
+    Status outcomes[12];
+    assert_ok(job_run_each(job, COUNT_OF(outcomes), race, outcomes, &error));
+    size_t losers = 0;
+    for (size_t i = 0; i < COUNT_OF(outcomes); i++) {
+        losers += outcomes[i] == SILT_EXISTS;
+        if (outcomes[i] == SILT_OK) assert_content("log/0", (char[]){(char)('a' + i), '\0'});
+    }
+    assert_int_equal(losers, COUNT_OF(outcomes) - 1);
+    assert_string_equal(list((StoreListing){"", true}), "log/0 ");
+}
+
+#define ON_EACH_STORE(test)                                                                                            \
+    {"local: " #test, test, set_up_local, tear_down}, {"memory: " #test, test, set_up_memory, tear_down}, {            \
+        "faulty: " #test, test, set_up_faulty, tear_down                                                               \
+    }
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        ON_EACH_STORE(absence_is_not_emptiness),
+        ON_EACH_STORE(listings_are_filtered_and_sorted),
+        ON_EACH_STORE(a_long_listing_gives_each_file_once),
+        ON_EACH_STORE(reads_and_deletes_are_conditional),
+        ON_EACH_STORE(a_file_appears_when_it_is_finished),
+        ON_EACH_STORE(one_racer_wins),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
