@@ -1,0 +1,128 @@
+#include "parquet/codec.h"
+
+#include <brotli/decode.h>
+#include <isa-l/igzip_lib.h>
+#include <lz4.h>
+#include <snappy-c.h>
+#include <zstd.h>
+
+/* The longest literal that libsnappy itself writes, and the tag of one whose length, less one, is in two bytes. */
+#define LITERAL_BYTES_MAX (64 * KIB)
+enum { LITERAL_TAG = 61 << 2, LITERAL_HEADER_BYTES = 3 };
+
+Status codec_snappy_compress(Bytes body, Buffer *out, Error *error) {
+    if (!buffer_resize(out, snappy_max_compressed_length(body.size))) return error_no_memory(error);
+    snappy_status status = snappy_compress((const char *)body.data, body.size, (char *)out->data, &out->size);
+    ASSERT(status == SNAPPY_OK);
+    return SILT_OK;
+}
+
+void codec_snappy_wrap(Bytes body, Buffer *out) {
+    buffer_append_varint(out, body.size);
+    for (size_t done = 0; done < body.size; done += LITERAL_BYTES_MAX) {
+        size_t size = MIN(body.size - done, LITERAL_BYTES_MAX);
+        uint32_t header = (uint32_t)(size - 1) << 8 | LITERAL_TAG;
+        buffer_append(out, &header, LITERAL_HEADER_BYTES);
+        buffer_append(out, body.data + done, size);
+    }
+}
+
+size_t codec_snappy_wrapped_size(size_t size) {
+    size_t varint_size = 1;
+    for (size_t rest = size >> 7; rest; rest >>= 7) varint_size++;
+    return varint_size + (size + LITERAL_BYTES_MAX - 1) / LITERAL_BYTES_MAX * LITERAL_HEADER_BYTES + size;
+}
+
+/* Whether `compressed` gives exactly `size` bytes. */
+typedef bool Decompress(Bytes compressed, size_t size, uint8_t *out);
+
+static bool from_none(Bytes compressed, size_t size, uint8_t *out) {
+    return compressed.size == size && memcpy(out, compressed.data, size);
+}
+
+static bool from_snappy(Bytes compressed, size_t size, uint8_t *out) {
+    size_t got = size;
+    return snappy_uncompress((const char *)compressed.data, compressed.size, (char *)out, &got) == SNAPPY_OK &&
+           got == size;
+}
+
+/* A page may hold several gzip members. */
+static bool from_gzip(Bytes compressed, size_t size, uint8_t *out) {
+    struct inflate_state state;
+    while (compressed.size) {
+        isal_inflate_init(&state);
+        state.crc_flag = ISAL_GZIP;
+        state.next_in = (uint8_t *)compressed.data;
+        state.avail_in = (uint32_t)compressed.size;
+        state.next_out = out;
+        state.avail_out = (uint32_t)size;
+        if (isal_inflate(&state) != ISAL_DECOMP_OK || state.block_state != ISAL_BLOCK_FINISH) return false;
+        compressed = bytes_from(compressed, compressed.size - state.avail_in);
+        out = state.next_out;
+        size = state.avail_out;
+    }
+    return !size;
+}
+
+static bool from_brotli(Bytes compressed, size_t size, uint8_t *out) {
+    size_t got = size;
+    return BrotliDecoderDecompress(compressed.size, compressed.data, &got, out) == BROTLI_DECODER_RESULT_SUCCESS &&
+           got == size;
+}
+
+static bool from_zstd(Bytes compressed, size_t size, uint8_t *out) {
+    return ZSTD_decompress(out, size, compressed.data, compressed.size) == size;
+}
+
+static bool from_lz4_raw(Bytes compressed, size_t size, uint8_t *out) {
+    return LZ4_decompress_safe((const char *)compressed.data, (char *)out, (int)compressed.size, (int)size) ==
+           (int)size;
+}
+
+static bool take_big_endian(Cursor *cursor, uint32_t *out) {
+    if (!cursor_copy(cursor, sizeof *out, out)) return false;
+    *out = __builtin_bswap32(*out);
+    return true;
+}
+
+/* Hadoop gives the size of a block's content, then pieces of it, each after its own compressed size. */
+static bool from_lz4_hadoop(Bytes compressed, size_t size, uint8_t *out) {
+    Cursor cursor = cursor_over(compressed);
+    for (uint32_t block_left = 0, piece_size; cursor_left(&cursor);) {
+        Bytes piece;
+        if (!block_left && (!take_big_endian(&cursor, &block_left) || block_left > size)) return false;
+        if (!block_left) continue;
+        if (!take_big_endian(&cursor, &piece_size) || !cursor_take(&cursor, piece_size, &piece)) return false;
+        int got = LZ4_decompress_safe((const char *)piece.data, (char *)out, (int)piece.size, (int)block_left);
+        if (got < 0) return false;
+        out += got;
+        size -= (size_t)got;
+        block_left -= (uint32_t)got;
+    }
+    return !size;
+}
+
+/* Writers have used this one codec number for both forms, as Compression.md warns. */
+static bool from_lz4(Bytes compressed, size_t size, uint8_t *out) {
+    return from_lz4_hadoop(compressed, size, out) || from_lz4_raw(compressed, size, out);
+}
+
+Status codec_decompress(Codec codec, Bytes compressed, size_t size, Buffer *out, Error *error) {
+    static const struct {
+        const char *name;
+        Decompress *decompress;
+    } codecs[] = {
+        [CODEC_NONE] = {"uncompressed", from_none}, [CODEC_SNAPPY] = {"snappy", from_snappy},
+        [CODEC_GZIP] = {"gzip", from_gzip},         [CODEC_LZO] = {"LZO"},
+        [CODEC_BROTLI] = {"brotli", from_brotli},   [CODEC_LZ4] = {"LZ4", from_lz4},
+        [CODEC_ZSTD] = {"zstd", from_zstd},         [CODEC_LZ4_RAW] = {"LZ4", from_lz4_raw},
+    };
+    if (codec >= COUNT_OF(codecs) || !codecs[codec].decompress)
+        return error_set(error, SILT_UNSUPPORTED, "cannot read pages compressed with %s",
+                         codec < COUNT_OF(codecs) ? codecs[codec].name : "an unknown codec");
+    if (!buffer_reserve(out, size)) return error_no_memory(error);
+    if (size && !codecs[codec].decompress(compressed, size, out->data + out->size))
+        return error_set(error, SILT_CORRUPT, "a page's %s data is damaged", codecs[codec].name);
+    out->size += size;
+    return SILT_OK;
+}

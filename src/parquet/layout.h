@@ -1,0 +1,44 @@
+/* layout.h: how a schema lies in a Parquet file: a tree of nodes with their levels, over a row of leaves.
+ * All of it lives in the arena that it was made in. */
+#pragma once
+
+#include "column/schema.h"
+#include "parquet/format.h"
+
+/* A column that holds values. */
+typedef struct {
+    const Element *element;
+    const char *column_name; /* Of the top-level field that it is part of. */
+    Type type;
+    uint8_t definition, repetition; /* The highest levels. */
+    const char *unreadable_type;    /* If set, what it holds that no Type can; `type` is then binary. */
+} Leaf;
+
+/* A field. The entries of a list or map lie one definition level and one repetition level below it. */
+typedef struct Node {
+    const Field *field;
+    struct Node *children; /* One for each of the field's. */
+    size_t first_leaf;
+    uint8_t definition; /* From this level up, it is not null. */
+    uint8_t repetition; /* The number of lists and maps around it. */
+} Node;
+
+typedef struct {
+    const Element *elements;
+    size_t *parents; /* For each element, the index of its group. */
+    size_t element_count;
+    Schema schema;
+    Node *nodes; /* One for each of the schema's fields. */
+    Leaf *leaves;
+    size_t leaf_count;
+} Layout;
+
+/* Reads a file's schema, in any of the shapes that the format has allowed. It borrows the elements. */
+MUST_USE Status layout_from_elements(const Element *elements, size_t count, Arena *arena, Layout *out, Error *error);
+/* The layout in which silt writes a schema, whose names it borrows. */
+MUST_USE Status layout_from_schema(const Schema *schema, Arena *arena, Layout *out, Error *error);
+/* Whether the same pages would mean the same rows in both. */
+bool layout_equal(const Layout *a, const Layout *b);
+
+/* The bytes of one plain value; 0 for booleans and byte arrays. */
+size_t leaf_stored_width(const Leaf *leaf);

@@ -1,0 +1,27 @@
+/* metadata.h: footers and page headers, to and from their bytes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "parquet/layout.h"
+#include "store/store.h"
+
+/* All but the store lives in the arena. */
+struct ParquetFile {
+    Arena arena;
+    Store *store;
+    StoreObject object;
+    Layout layout;
+    RowGroup *row_groups;
+    size_t row_group_count;
+};
+
+void metadata_write_page_header(const PageHeader *header, Buffer *out);
+void metadata_write_row_group(const Layout *layout, const RowGroup *group, Buffer *out);
+/* All that ends a file. `row_groups` is what metadata_write_row_group gave for each. */
+void metadata_write_footer(const Layout *layout, Bytes row_groups, size_t row_group_count, uint64_t row_count,
+                           Buffer *out);
+
+/* False if the bytes are no page header, or only the start of one. */
+bool metadata_read_page_header(Cursor *cursor, PageHeader *out);
+/* Fills the file's layout and row groups, which borrow `footer`. Chunks must end by `pages_end`. */
+MUST_USE Status metadata_read_footer(Bytes footer, uint64_t pages_end, struct ParquetFile *file, Error *error);

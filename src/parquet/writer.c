@@ -1,0 +1,290 @@
+#include "parquet/writer.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "parquet/metadata.h"
+#include "parquet/shred.h"
+
+#define SMALL_WRITE_BYTES (128 * KIB)
+#define SHARED_SLICE_BYTES_MIN (128 * KIB)
+
+enum { SLICE_ROWS_MAX = 4096, LANE_COUNT_MAX = 4 };
+
+/* Bytes of another file that are yet to be copied. */
+typedef struct {
+    StoreObject from;
+    uint64_t offset, size;
+} PendingCopy;
+
+struct ParquetWriter {
+    Job *job;
+    StoreWriter *sink;
+    Arena arena;
+    Layout layout;
+    size_t row_group_rows, memory_bytes;
+
+    ChunkWriter *chunk_writers; /* These three have one for each leaf. */
+    Chunk *chunks;
+    Tally *totals;
+    size_t open_rows;
+    ShredScratch scratches[LANE_COUNT_MAX];
+
+    /* At most one of these holds anything. Both count in `size`. */
+    Buffer pending_bytes;
+    PendingCopy pending_copy;
+    uint64_t size, row_count;
+    Buffer row_groups; /* As the footer will have them. */
+    size_t row_group_count;
+};
+
+/* ---- Output ---- */
+
+static Status send_pending(ParquetWriter *writer, Error *error) {
+    PendingCopy *copy = &writer->pending_copy;
+    Buffer *bytes = &writer->pending_bytes;
+    TRY(buffer_status(bytes, error));
+    if (bytes->size) TRY(store_writer_append(writer->sink, buffer_bytes(bytes), error));
+    if (copy->size) TRY(store_writer_append_from(writer->sink, &copy->from, copy->offset, copy->size, error));
+    bytes->size = copy->size = 0;
+    return SILT_OK;
+}
+
+static Status send_bytes(ParquetWriter *writer, Bytes bytes, Error *error) {
+    writer->size += bytes.size;
+    if (writer->pending_copy.size || writer->pending_bytes.size + bytes.size > SMALL_WRITE_BYTES)
+        TRY(send_pending(writer, error));
+    if (bytes.size > SMALL_WRITE_BYTES) return store_writer_append(writer->sink, bytes, error);
+    buffer_append_bytes(&writer->pending_bytes, bytes);
+    return SILT_OK;
+}
+
+static bool same_text(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
+
+static Status send_copy(ParquetWriter *writer, const StoreObject *from, const Chunk *chunk, Error *error) {
+    PendingCopy *copy = &writer->pending_copy;
+    bool same_file = same_text(copy->from.path, from->path) && same_text(copy->from.version, from->version);
+    if (!same_file || !copy->size || copy->offset + copy->size != chunk->offset) {
+        TRY(send_pending(writer, error));
+        copy->offset = chunk->offset;
+    }
+    if (!same_file) { /* The file may be closed before its bytes are sent. */
+        copy->from = *from;
+        copy->from.path = arena_string(&writer->arena, from->path);
+        if (from->version) copy->from.version = arena_string(&writer->arena, from->version);
+    }
+    copy->size += chunk->size;
+    writer->size += chunk->size;
+    return arena_status(&writer->arena, error);
+}
+
+/* Enters `writer->chunks`, whose bytes have been sent, in the footer. */
+static Status record_row_group(ParquetWriter *writer, uint64_t row_count, Error *error) {
+    for (size_t i = 0; i < writer->layout.leaf_count; i++)
+        TRY(tally_add_chunk(&writer->totals[i], &writer->layout.leaves[i], &writer->chunks[i], error));
+    metadata_write_row_group(&writer->layout, &(RowGroup){row_count, writer->chunks}, &writer->row_groups);
+    writer->row_group_count++;
+    return buffer_status(&writer->row_groups, error);
+}
+
+/* ---- Work on each column, shared with idle threads ---- */
+
+typedef struct ColumnWork {
+    ParquetWriter *writer;
+    Status (*step)(const struct ColumnWork *work, size_t index, ShredScratch *scratch, Error *error);
+    size_t step_count;
+    const Batch *batch;
+    size_t start, row_count;
+    atomic_size_t next;
+} ColumnWork;
+
+static Status run_lane(void *context, size_t lane, Error *error) {
+    ColumnWork *work = context;
+    for (size_t index = work->next++; index < work->step_count; index = work->next++)
+        TRY(work->step(work, index, &work->writer->scratches[lane], error));
+    return SILT_OK;
+}
+
+static Status run_work(ColumnWork *work, bool worth_sharing, Error *error) {
+    Job *job = work->writer->job;
+    if (worth_sharing && work->step_count > 1 && job_has_idle_thread(job))
+        return job_run_each(job, MIN(job_thread_count(job), (unsigned)LANE_COUNT_MAX), run_lane, work, error);
+    for (size_t i = 0; i < work->step_count; i++) TRY(work->step(work, i, work->writer->scratches, error));
+    return SILT_OK;
+}
+
+static Status append_column(const ColumnWork *work, size_t column, ShredScratch *scratch, Error *error) {
+    ParquetWriter *writer = work->writer;
+    return shred_rows(&writer->layout.nodes[column], &work->batch->columns[column], work->start, work->row_count,
+                      writer->chunk_writers, scratch, error);
+}
+
+static Status end_chunk(const ColumnWork *work, size_t leaf, ShredScratch *scratch, Error *error) {
+    return chunk_writer_end(&work->writer->chunk_writers[leaf], &scratch->chunk, error);
+}
+
+/* ---- Row groups ---- */
+
+static size_t open_memory(const ParquetWriter *writer) {
+    size_t size = 0;
+    for (size_t i = 0; i < writer->layout.leaf_count; i++) size += chunk_writer_memory(&writer->chunk_writers[i]);
+    return size;
+}
+
+static Status end_row_group(ParquetWriter *writer, Error *error) {
+    if (!writer->open_rows) return SILT_OK;
+    size_t leaf_count = writer->layout.leaf_count, peak = 0, memory = open_memory(writer);
+    TRY(run_work(&(ColumnWork){writer, end_chunk, leaf_count}, memory >= 8 * SHARED_SLICE_BYTES_MIN, error));
+    for (size_t i = 0; i < leaf_count; i++) {
+        const ChunkWriter *ended = &writer->chunk_writers[i];
+        writer->chunks[i] = ended->chunk;
+        writer->chunks[i].offset = writer->size;
+        TRY(send_bytes(writer, buffer_bytes(&ended->dictionary_page), error));
+        TRY(send_bytes(writer, buffer_bytes(&ended->data_pages), error));
+        peak += ended->memory_peak;
+    }
+    TRY(record_row_group(writer, writer->open_rows, error));
+    writer->open_rows = 0;
+    for (size_t i = 0; i < leaf_count; i++) chunk_writer_restart(&writer->chunk_writers[i]);
+    /* Memory is kept for the next row group, unless the columns take turns at being large, or the open pages alone
+     * would leave it no room. */
+    if (peak > writer->memory_bytes + writer->memory_bytes / 4 || open_memory(writer) > writer->memory_bytes / 2)
+        for (size_t i = 0; i < leaf_count; i++) chunk_writer_release(&writer->chunk_writers[i]);
+    return SILT_OK;
+}
+
+/* About what slots [start, start + count) take in the PLAIN encoding. */
+static size_t plain_size(const Column *column, size_t start, size_t count) {
+    if (!count) return 0;
+    size_t size = count * MAX(type_width(column->type), 4);
+    if (type_is_bytes(column->type) && column->constant) return size + count * column_bytes(column, 0).size;
+    if (type_is_bytes(column->type) || column->type.kind == TYPE_LIST || column->type.kind == TYPE_MAP) {
+        const int32_t *offsets = column_offsets(column) + start;
+        count = (size_t)(offsets[count] - offsets[0]);
+        start = (size_t)offsets[0];
+    }
+    if (type_is_bytes(column->type)) return size + count;
+    for (size_t i = 0; i < column->child_count; i++) size += plain_size(&column->children[i], start, count);
+    return size;
+}
+
+/* Lowers *count until the rows are a small part of the writer's memory, and returns their size. */
+static size_t fit_slice(const ParquetWriter *writer, const Batch *batch, size_t start, size_t *count) {
+    for (;; *count /= 2) {
+        size_t size = 0;
+        for (size_t i = 0; i < batch->column_count; i++) size += plain_size(&batch->columns[i], start, *count);
+        if (size <= writer->memory_bytes / 16 || *count == 1) return size;
+    }
+}
+
+Status parquet_writer_append(ParquetWriter *writer, const Batch *batch, Error *error) {
+    const Schema *schema = &writer->layout.schema;
+    ASSERT(batch->column_count == schema->count);
+    for (size_t i = 0; i < schema->count; i++) ASSERT(type_equal(batch->columns[i].type, schema->fields[i].type));
+    for (size_t start = 0, count; start < batch->row_count; start += count) {
+        count = MIN(MIN(batch->row_count - start, (size_t)SLICE_ROWS_MAX), writer->row_group_rows - writer->open_rows);
+        size_t size = fit_slice(writer, batch, start, &count);
+        ColumnWork work = {writer, append_column, schema->count, batch, start, count};
+        TRY(run_work(&work, size >= SHARED_SLICE_BYTES_MIN, error));
+        writer->open_rows += count;
+        writer->row_count += count;
+        if (writer->open_rows == writer->row_group_rows || open_memory(writer) >= writer->memory_bytes)
+            TRY(end_row_group(writer, error));
+    }
+    return SILT_OK;
+}
+
+/* A copy must be as widely readable as what silt writes itself. */
+static bool is_ordinary(const Chunk *chunk) {
+    uint32_t ordinary = 1U << ENCODING_PLAIN | 1U << ENCODING_PLAIN_DICTIONARY | 1U << ENCODING_RLE |
+                        1U << ENCODING_BIT_PACKED | 1U << ENCODING_RLE_DICTIONARY;
+    return chunk->codec <= CODEC_SNAPPY && !(chunk->encodings & ~ordinary);
+}
+
+bool parquet_writer_can_copy(const ParquetWriter *writer, const ParquetFile *file) {
+    if (!layout_equal(&writer->layout, &file->layout)) return false;
+    for (size_t group = 0; group < file->row_group_count; group++)
+        for (size_t leaf = 0; leaf < file->layout.leaf_count; leaf++)
+            if (!is_ordinary(&file->row_groups[group].chunks[leaf])) return false;
+    return true;
+}
+
+Status parquet_writer_copy_row_group(ParquetWriter *writer, const ParquetFile *file, size_t row_group, Error *error) {
+    ASSERT(row_group < file->row_group_count && file->layout.leaf_count == writer->layout.leaf_count);
+    const RowGroup *group = &file->row_groups[row_group];
+    TRY(end_row_group(writer, error));
+    if (!group->row_count) return SILT_OK;
+    for (size_t i = 0; i < writer->layout.leaf_count; i++) {
+        writer->chunks[i] = group->chunks[i];
+        writer->chunks[i].offset = writer->size;
+        TRY(send_copy(writer, &file->object, &group->chunks[i], error));
+    }
+    writer->row_count += group->row_count;
+    return record_row_group(writer, group->row_count, error);
+}
+
+/* ---- Files ---- */
+
+static Status prepare(ParquetWriter *writer, const Schema *schema, Error *error) {
+    TRY(layout_from_schema(schema, &writer->arena, &writer->layout, error));
+    size_t leaf_count = writer->layout.leaf_count;
+    writer->chunk_writers = ARENA_ARRAY(&writer->arena, ChunkWriter, leaf_count);
+    writer->chunks = ARENA_ARRAY(&writer->arena, Chunk, leaf_count);
+    writer->totals = ARENA_ARRAY(&writer->arena, Tally, leaf_count);
+    TRY(arena_status(&writer->arena, error));
+    for (size_t i = 0; i < leaf_count; i++)
+        chunk_writer_init(&writer->chunk_writers[i], &writer->layout.leaves[i], writer->row_group_rows,
+                          writer->memory_bytes / leaf_count);
+    return send_bytes(writer, BYTES(PARQUET_MAGIC), error);
+}
+
+Status parquet_writer_open(Job *job, StoreWriter *sink, const Schema *schema, size_t row_group_rows,
+                           ParquetWriter **out, Error *error) {
+    *out = NULL;
+    ParquetWriter *writer = calloc(1, sizeof *writer);
+    if (!writer) return error_no_memory(error);
+    writer->job = job;
+    writer->sink = sink;
+    writer->row_group_rows = MAX(row_group_rows, 1);
+    /* With the slice that passes this, and the scratch memory, it comes to about half. */
+    writer->memory_bytes = job_thread_memory_bytes(job) / 5 * 2;
+    Status status = prepare(writer, schema, error);
+    if (status == SILT_OK)
+        *out = writer;
+    else
+        parquet_writer_close(writer);
+    return status;
+}
+
+Status parquet_writer_finish(ParquetWriter *writer, Error *error) {
+    TRY(end_row_group(writer, error));
+    if (writer->pending_copy.size) TRY(send_pending(writer, error));
+    Buffer *bytes = &writer->pending_bytes;
+    size_t before = bytes->size;
+    metadata_write_footer(&writer->layout, buffer_bytes(&writer->row_groups), writer->row_group_count,
+                          writer->row_count, bytes);
+    writer->size += bytes->size - before;
+    return send_pending(writer, error);
+}
+
+void parquet_writer_close(ParquetWriter *writer) {
+    if (!writer) return;
+    for (size_t i = 0; i < writer->layout.leaf_count; i++) {
+        if (writer->chunk_writers) chunk_writer_free(&writer->chunk_writers[i]);
+        if (writer->totals) tally_free(&writer->totals[i]);
+    }
+    for (size_t i = 0; i < LANE_COUNT_MAX; i++) shred_scratch_free(&writer->scratches[i]);
+    buffer_free(&writer->pending_bytes);
+    buffer_free(&writer->row_groups);
+    arena_free(&writer->arena);
+    free(writer);
+}
+
+uint64_t parquet_writer_size(const ParquetWriter *writer) { return writer->size; }
+uint64_t parquet_writer_rows(const ParquetWriter *writer) { return writer->row_count; }
+
+ParquetStatistics parquet_writer_statistics(const ParquetWriter *writer, size_t column) {
+    const Node *node = &writer->layout.nodes[column];
+    if (type_is_nested(node->field->type)) return (ParquetStatistics){.null_count = -1};
+    return tally_statistics(&writer->totals[node->first_leaf]);
+}
