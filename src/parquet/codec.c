@@ -36,10 +36,6 @@ size_t codec_snappy_wrapped_size(size_t size) {
 /* Whether `compressed` gives exactly `size` bytes. */
 typedef bool Decompress(Bytes compressed, size_t size, uint8_t *out);
 
-static bool from_none(Bytes compressed, size_t size, uint8_t *out) {
-    return compressed.size == size && memcpy(out, compressed.data, size);
-}
-
 static bool from_snappy(Bytes compressed, size_t size, uint8_t *out) {
     size_t got = size;
     return snappy_uncompress((const char *)compressed.data, compressed.size, (char *)out, &got) == SNAPPY_OK &&
@@ -112,11 +108,15 @@ Status codec_decompress(Codec codec, Bytes compressed, size_t size, Buffer *out,
         const char *name;
         Decompress *decompress;
     } codecs[] = {
-        [CODEC_NONE] = {"uncompressed", from_none}, [CODEC_SNAPPY] = {"snappy", from_snappy},
-        [CODEC_GZIP] = {"gzip", from_gzip},         [CODEC_LZO] = {"LZO"},
-        [CODEC_BROTLI] = {"brotli", from_brotli},   [CODEC_LZ4] = {"LZ4", from_lz4},
-        [CODEC_ZSTD] = {"zstd", from_zstd},         [CODEC_LZ4_RAW] = {"LZ4", from_lz4_raw},
+        [CODEC_SNAPPY] = {"snappy", from_snappy},
+        [CODEC_GZIP] = {"gzip", from_gzip},
+        [CODEC_LZO] = {"LZO"},
+        [CODEC_BROTLI] = {"brotli", from_brotli},
+        [CODEC_LZ4] = {"LZ4", from_lz4},
+        [CODEC_ZSTD] = {"zstd", from_zstd},
+        [CODEC_LZ4_RAW] = {"LZ4", from_lz4_raw},
     };
+    ASSERT(codec != CODEC_NONE);
     if (codec >= COUNT_OF(codecs) || !codecs[codec].decompress)
         return error_set(error, SILT_UNSUPPORTED, "cannot read pages compressed with %s",
                          codec < COUNT_OF(codecs) ? codecs[codec].name : "an unknown codec");

@@ -105,10 +105,8 @@ static Status refuse(const Leaf *leaf, Conversion result, Error *error) {
     char name[TYPE_NAME_SIZE];
     if (result == CONVERT_TOO_FINE)
         return error_set(error, SILT_UNSUPPORTED,
-                         "column \"%s\" has a timestamp with digits finer than the microseconds that a table keeps",
-                         leaf->column_name);
-    return error_set(error, SILT_CORRUPT, "column \"%s\" has a value outside the range of its type, %s",
-                     leaf->column_name, type_name(leaf->type, name));
+                         "a timestamp has digits finer than the microseconds that a table keeps");
+    return error_set(error, SILT_CORRUPT, "a value is outside the range of %s", type_name(leaf->type, name));
 }
 
 Status convert_values(const Leaf *leaf, const uint8_t *stored, const int32_t *offsets, size_t count, uint8_t *out,

@@ -23,5 +23,5 @@ void metadata_write_footer(const Layout *layout, Bytes row_groups, size_t row_gr
 
 /* False if the bytes are no page header, or only the start of one. */
 bool metadata_read_page_header(Cursor *cursor, PageHeader *out);
-/* Fills the file's layout and row groups, which borrow `footer`. Chunks must end by `pages_end`. */
-MUST_USE Status metadata_read_footer(Bytes footer, uint64_t pages_end, struct ParquetFile *file, Error *error);
+/* Fills the file's layout and row groups, which borrow `bytes`. Chunks must end by `pages_end`. */
+MUST_USE Status metadata_read_footer(Bytes bytes, uint64_t pages_end, struct ParquetFile *file, Error *error);

@@ -1,4 +1,4 @@
-/* values.h: the values that the writer works on, without their nulls, and the loops over them.
+/* values.h: values without their nulls, and the vector loops over them and their levels.
  * Inputs and outputs lie in Buffers, whose padding the loops use. */
 #pragma once
 
@@ -21,6 +21,19 @@ typedef struct {
 
 static inline Bytes values_bytes(const Values *values, size_t index) {
     return (Bytes){values->data + values->starts[index], values->ends[index] - values->starts[index]};
+}
+
+/* The 64 bits from `start` on. */
+static ALWAYS_INLINE uint64_t load_bits(const uint8_t *bits, size_t start) {
+    const uint8_t *bytes = bits + start / 8;
+    return load_u64(bytes) >> start % 8 | (uint64_t)bytes[8] << 1 << (63 - start % 8);
+}
+
+/* Copies whole vectors, and so reads and writes past the end. */
+static ALWAYS_INLINE void copy_padded(uint8_t *to, Bytes from) {
+    size_t copied = 0;
+    do memcpy(to + copied, from.data + copied, BUFFER_PADDING);
+    while ((copied += BUFFER_PADDING) < from.size);
 }
 
 /* The first 16 bytes, with zeroes where there are fewer. */
@@ -49,7 +62,10 @@ typedef struct {
 typedef size_t ValuesListSetBits(const uint8_t *bits, size_t start, size_t count, uint32_t *out);
 /* Writes each bit of [start, start + count) as a number. `out` needs room for 64 more. */
 typedef void ValuesSpreadBits(const uint8_t *bits, size_t start, size_t count, uint32_t *out);
-/* out[i] = from[positions[i]], for values of 4, 8 or 16 bytes. */
+typedef size_t ValuesCountEqual(const uint32_t *levels, size_t count, uint32_t level);
+/* Writes a bit for each level, set if it is `level` or more, and returns how many are. */
+typedef size_t ValuesMarkAtLeast(const uint32_t *levels, size_t count, uint8_t level, uint8_t *out);
+/* out[i] = from[positions[i]], for values of 1, 2, 4, 8 or 16 bytes. */
 typedef void ValuesGather(const void *from, size_t width, const uint32_t *positions, size_t count, void *out);
 /* Integers from 1 or 2 bytes to 4, or from 16 to 4 or 8. */
 typedef void ValuesResize(const void *from, size_t from_width, size_t count, size_t width, void *out);
@@ -60,6 +76,8 @@ typedef void ValuesAppendPlain(const Values *values, size_t fixed_size, Buffer *
 
 KERNEL_DECLARE(ValuesListSetBits, values_list_set_bits);
 KERNEL_DECLARE(ValuesSpreadBits, values_spread_bits);
+KERNEL_DECLARE(ValuesCountEqual, values_count_equal);
+KERNEL_DECLARE(ValuesMarkAtLeast, values_mark_at_least);
 KERNEL_DECLARE(ValuesGather, values_gather);
 KERNEL_DECLARE(ValuesResize, values_resize);
 KERNEL_DECLARE(ValuesExtremes, values_extremes);

@@ -3,12 +3,6 @@
 #include "base/block.h"
 #include "parquet/values.h"
 
-/* The 64 bits from `start` on. */
-static ALWAYS_INLINE uint64_t load_bits(const uint8_t *bits, size_t start) {
-    const uint8_t *bytes = bits + start / 8;
-    return load_u64(bytes) >> start % 8 | (uint64_t)bytes[8] << 1 << (63 - start % 8);
-}
-
 size_t KERNEL(values_list_set_bits)(const uint8_t *bits, size_t start, size_t count, uint32_t *out) {
     size_t listed = 0;
     for (size_t done = 0; done < count; done += 64) {
@@ -27,6 +21,25 @@ void KERNEL(values_spread_bits)(const uint8_t *bits, size_t start, size_t count,
     }
 }
 
+size_t KERNEL(values_count_equal)(const uint32_t *levels, size_t count, uint32_t level) {
+    uint32_t equal = 0;
+    for (size_t i = 0; i < count; i++) equal += levels[i] == level;
+    return equal;
+}
+
+size_t KERNEL(values_mark_at_least)(const uint32_t *levels, size_t count, uint8_t level, uint8_t *out) {
+    size_t marked = 0;
+    for (size_t done = 0; done < count; done += BLOCK_BYTES) {
+        uint8_t narrow[BLOCK_BYTES] = {0};
+        size_t step = MIN(count - done, (size_t)BLOCK_BYTES);
+        for (size_t i = 0; i < step; i++) narrow[i] = (uint8_t)levels[done + i];
+        uint64_t bits = block_at_least(block_load(narrow), level) & UINT64_MAX >> (BLOCK_BYTES - step);
+        store_u64(out + done / 8, bits);
+        marked += bits_count(bits);
+    }
+    return marked;
+}
+
 static ALWAYS_INLINE void gather(const uint8_t *restrict from, size_t width, const uint32_t *restrict positions,
                                  size_t count, uint8_t *restrict out) {
     for (size_t i = 0; i < count; i++) memcpy(out + i * width, from + positions[i] * width, width);
@@ -34,6 +47,8 @@ static ALWAYS_INLINE void gather(const uint8_t *restrict from, size_t width, con
 
 void KERNEL(values_gather)(const void *from, size_t width, const uint32_t *positions, size_t count, void *out) {
     switch (width) {
+    case 1: gather(from, 1, positions, count, out); break;
+    case 2: gather(from, 2, positions, count, out); break;
     case 4: gather(from, 4, positions, count, out); break;
     case 8: gather(from, 8, positions, count, out); break;
     default: gather(from, 16, positions, count, out);
@@ -132,13 +147,10 @@ static void append_plain_bytes(const Values *values, Buffer *out) {
     if (!buffer_reserve(out, size)) return;
     uint8_t *to = out->data + out->size;
     for (size_t i = 0; i < count; i++) {
-        const uint8_t *from = data + starts[i];
-        uint32_t length = ends[i] - starts[i], copied = 0;
+        uint32_t length = ends[i] - starts[i];
         store_u32(to, length);
-        to += sizeof length;
-        do memcpy(to + copied, from + copied, BUFFER_PADDING);
-        while ((copied += BUFFER_PADDING) < length);
-        to += length;
+        copy_padded(to + sizeof length, (Bytes){data + starts[i], length});
+        to += sizeof length + length;
     }
     out->size += size;
 }

@@ -1,0 +1,76 @@
+#include <stdlib.h>
+
+#include "parquet/metadata.h"
+#include "parquet/statistics.h"
+
+#define FOOTER_BYTES_MAX (256 * MIB)
+#define FOOTER_GUESS_BYTES (64 * KIB)
+
+enum { TRAILER_SIZE = sizeof(uint32_t) + MAGIC_SIZE };
+
+static Status read_tail(ParquetFile *file, size_t size, Bytes *out, Error *error) {
+    uint8_t *data = arena_allocate(&file->arena, size, 1);
+    if (!data) return error_no_memory(error);
+    *out = (Bytes){data, size};
+    return store_read(file->store, &file->object, file->object.size - size, size, data, error);
+}
+
+static Status read_footer(ParquetFile *file, Error *error) {
+    uint64_t file_size = file->object.size;
+    if (file_size < MAGIC_SIZE + TRAILER_SIZE)
+        return error_set(error, SILT_CORRUPT, "the file is too short to be Parquet");
+    Bytes tail;
+    TRY(read_tail(file, MIN(file_size, FOOTER_GUESS_BYTES), &tail, error));
+    Bytes magic = bytes_from(tail, tail.size - MAGIC_SIZE);
+    if (bytes_equal(magic, BYTES("PARE")))
+        return error_set(error, SILT_UNSUPPORTED, "cannot read a Parquet file that is encrypted");
+    if (!bytes_equal(magic, BYTES(PARQUET_MAGIC)))
+        return error_set(error, SILT_CORRUPT, "the file has no Parquet footer: it is cut short, or is not Parquet");
+    size_t size = load_u32(tail.data + tail.size - TRAILER_SIZE);
+    if (size > file_size - TRAILER_SIZE - MAGIC_SIZE)
+        return error_set(error, SILT_CORRUPT, "the Parquet footer claims to be larger than the file");
+    if (size > FOOTER_BYTES_MAX)
+        return error_set(error, SILT_LIMIT, "the Parquet footer is larger than %zu MiB", FOOTER_BYTES_MAX / MIB);
+    if (size + TRAILER_SIZE > tail.size) TRY(read_tail(file, size + TRAILER_SIZE, &tail, error));
+    Bytes footer = {tail.data + tail.size - TRAILER_SIZE - size, size};
+    return metadata_read_footer(footer, file_size - TRAILER_SIZE - size, file, error);
+}
+
+Status parquet_file_open(Store *store, const StoreObject *object, ParquetFile **out, Error *error) {
+    *out = NULL;
+    ParquetFile *file = calloc(1, sizeof *file);
+    if (!file) return error_no_memory(error);
+    file->store = store;
+    file->object = *object;
+    file->object.path = arena_string(&file->arena, object->path);
+    if (object->version) file->object.version = arena_string(&file->arena, object->version);
+    Status status = arena_status(&file->arena, error);
+    if (status == SILT_OK) status = read_footer(file, error);
+    if (status == SILT_OK) {
+        *out = file;
+    } else {
+        error_in_file(error, object->path);
+        parquet_file_close(file);
+    }
+    return status;
+}
+
+void parquet_file_close(ParquetFile *file) {
+    if (!file) return;
+    arena_free(&file->arena);
+    free(file);
+}
+
+const Schema *parquet_file_schema(const ParquetFile *file) { return &file->layout.schema; }
+size_t parquet_row_group_count(const ParquetFile *file) { return file->row_group_count; }
+
+uint64_t parquet_row_group_rows(const ParquetFile *file, size_t row_group) {
+    return file->row_groups[row_group].row_count;
+}
+
+ParquetStatistics parquet_row_group_statistics(const ParquetFile *file, size_t row_group, size_t column) {
+    const Node *node = &file->layout.nodes[column];
+    if (type_is_nested(node->field->type)) return (ParquetStatistics){.null_count = -1};
+    size_t leaf = node->first_leaf;
+    return statistics_load(&file->layout.leaves[leaf], &file->row_groups[row_group].chunks[leaf]);
+}
