@@ -28,8 +28,10 @@ void delta_transaction_read_all(DeltaTransaction *transaction);
 MUST_USE Status delta_transaction_files(DeltaTransaction *transaction, const DeltaFile **out, size_t *out_count,
                                         Error *error);
 
-/* Checks the changes and makes the commit's text. `operation` is what the table's history shows. */
+/* Checks the changes and makes the commit's text. `operation` is what the table's history shows.
+ * SILT_REFUSED if a file that stays would not fit the new schema. */
 MUST_USE Status delta_transaction_prepare(DeltaTransaction *transaction, const char *operation, Error *error);
 /* Publishes what was prepared, then a checkpoint if one is due. SILT_CONFLICT: open a new snapshot and start again.
- * SILT_UNKNOWN: the store failed, and the commit may have landed. */
+ * SILT_UNKNOWN: the store failed, and the commit may have landed.
+ * Where nothing changes, nothing is written, and the version is the snapshot's. */
 MUST_USE Status delta_transaction_publish(DeltaTransaction *transaction, int64_t *out_version, Error *error);

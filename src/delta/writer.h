@@ -2,8 +2,8 @@
  * Borrows: all that the target names. Threads: one at a time; many writers may work on one table. */
 #pragma once
 
-#include "column/batch.h"
 #include "delta/snapshot.h"
+#include "parquet/reader.h"
 
 /* Where, and in what shape, rows are written. */
 typedef struct {
@@ -11,17 +11,26 @@ typedef struct {
     Store *store;
     const Schema *schema;
     uint64_t table_rows; /* About how many the table will have. Row groups grow with it. */
+    /* Zeroes give the defaults; tests set these. */
+    size_t row_group_rows;
+    uint64_t file_bytes;
 } DeltaTarget;
 
 typedef struct DeltaWriter DeltaWriter;
 
 MUST_USE Status delta_writer_open(const DeltaTarget *target, DeltaWriter **out, Error *error);
 MUST_USE Status delta_writer_append(DeltaWriter *writer, const Batch *batch, Error *error);
+/* Appends a row group of another of the table's files as bytes, if its columns and encodings allow. */
+MUST_USE Status delta_writer_try_copy(DeltaWriter *writer, const ParquetFile *file, size_t row_group, bool *out_copied,
+                                      Error *error);
 /* Gives the files, none if there were no rows, in `arena`. They are then the caller's to commit or delete. */
 MUST_USE Status delta_writer_finish(DeltaWriter *writer, Arena *arena, DeltaFile **out, size_t *out_count,
                                     Error *error);
 /* Deletes its files unless it finished. */
 void delta_writer_close(DeltaWriter *writer);
+
+/* With its defaults filled in. */
+const DeltaTarget *delta_writer_target(const DeltaWriter *writer);
 
 /* Deletes files that no commit names, as far as the store lets it. */
 void delta_files_discard(Store *store, const DeltaFile *files, size_t count);

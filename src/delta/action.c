@@ -1,0 +1,112 @@
+#include "delta/action.h"
+
+#include "delta/action_members.h"
+
+#define SHAPE(members, Struct)                                                                                         \
+    { (members), COUNT_OF(members), sizeof(Struct) }
+
+static const DeltaMember deletion_vector_members[] = {
+    {"storageType", MEMBER_STRING, offsetof(DeltaDeletionVector, storage_type), .required = true},
+    {"pathOrInlineDv", MEMBER_STRING, offsetof(DeltaDeletionVector, path_or_inline), .required = true},
+    {"offset", MEMBER_INTEGER, offsetof(DeltaDeletionVector, offset)},
+    {"sizeInBytes", MEMBER_INTEGER, offsetof(DeltaDeletionVector, size), .required = true},
+    {"cardinality", MEMBER_LONG, offsetof(DeltaDeletionVector, cardinality), .required = true},
+};
+static const DeltaShape deletion_vector_shape = SHAPE(deletion_vector_members, DeltaDeletionVector);
+
+static const DeltaMember add_members[] = {
+    {"path", MEMBER_STRING, offsetof(DeltaFileAction, uri), .required = true},
+    {"partitionValues", MEMBER_MAP, offsetof(DeltaFileAction, partition_values), .required = true},
+    {"size", MEMBER_LONG, offsetof(DeltaFileAction, size), .required = true},
+    {"modificationTime", MEMBER_LONG, offsetof(DeltaFileAction, time_ms), .required = true},
+    {"dataChange", MEMBER_BOOLEAN, offsetof(DeltaFileAction, data_change)},
+    {"stats", MEMBER_STRING, offsetof(DeltaFileAction, statistics)},
+    {"tags", MEMBER_MAP, offsetof(DeltaFileAction, tags)},
+    {"deletionVector", MEMBER_STRUCT, offsetof(DeltaFileAction, deletion_vector), .shape = &deletion_vector_shape},
+};
+static const DeltaShape add_shape = SHAPE(add_members, DeltaFileAction);
+
+static const DeltaMember remove_members[] = {
+    {"path", MEMBER_STRING, offsetof(DeltaFileAction, uri), .required = true},
+    {"deletionTimestamp", MEMBER_LONG, offsetof(DeltaFileAction, time_ms)},
+    {"dataChange", MEMBER_BOOLEAN, offsetof(DeltaFileAction, data_change)},
+    {"extendedFileMetadata", MEMBER_BOOLEAN, offsetof(DeltaFileAction, extended)},
+    {"partitionValues", MEMBER_MAP, offsetof(DeltaFileAction, partition_values)},
+    {"size", MEMBER_LONG, offsetof(DeltaFileAction, size)},
+    {"deletionVector", MEMBER_STRUCT, offsetof(DeltaFileAction, deletion_vector), .shape = &deletion_vector_shape},
+};
+static const DeltaShape remove_shape = SHAPE(remove_members, DeltaFileAction);
+
+static const DeltaMember format_members[] = {
+    {"provider", MEMBER_STRING, offsetof(DeltaFormat, provider), .required = true},
+    {"options", MEMBER_MAP, offsetof(DeltaFormat, options), .required = true},
+};
+static const DeltaShape format_shape = SHAPE(format_members, DeltaFormat);
+
+static const DeltaMember metadata_members[] = {
+    {"id", MEMBER_STRING, offsetof(DeltaMetadata, id), .required = true},
+    {"name", MEMBER_STRING, offsetof(DeltaMetadata, name)},
+    {"description", MEMBER_STRING, offsetof(DeltaMetadata, description)},
+    {"format", MEMBER_STRUCT, offsetof(DeltaMetadata, format), .required = true, .shape = &format_shape},
+    /* Spark has left it out until a table's first write. */
+    {"schemaString", MEMBER_STRING, offsetof(DeltaMetadata, schema_json)},
+    {"partitionColumns", MEMBER_LIST, offsetof(DeltaMetadata, partition_columns), .required = true},
+    {"configuration", MEMBER_MAP, offsetof(DeltaMetadata, configuration), .required = true},
+    {"createdTime", MEMBER_LONG, offsetof(DeltaMetadata, created_ms)},
+};
+static const DeltaShape metadata_shape = SHAPE(metadata_members, DeltaMetadata);
+
+static const DeltaMember protocol_members[] = {
+    {"minReaderVersion", MEMBER_INTEGER, offsetof(DeltaProtocol, reader_version), .required = true},
+    {"minWriterVersion", MEMBER_INTEGER, offsetof(DeltaProtocol, writer_version), .required = true},
+    {"readerFeatures", MEMBER_LIST, offsetof(DeltaProtocol, reader_features)},
+    {"writerFeatures", MEMBER_LIST, offsetof(DeltaProtocol, writer_features)},
+};
+static const DeltaShape protocol_shape = SHAPE(protocol_members, DeltaProtocol);
+
+static const DeltaMember app_version_members[] = {
+    {"appId", MEMBER_STRING, offsetof(DeltaAppVersion, app_id), .required = true},
+    {"version", MEMBER_LONG, offsetof(DeltaAppVersion, version), .required = true},
+    {"lastUpdated", MEMBER_LONG, offsetof(DeltaAppVersion, updated_ms)},
+};
+static const DeltaShape app_version_shape = SHAPE(app_version_members, DeltaAppVersion);
+
+static const DeltaMember action_members[] = {
+    {"protocol", MEMBER_STRUCT, offsetof(DeltaAction, protocol), .shape = &protocol_shape},
+    {"metaData", MEMBER_STRUCT, offsetof(DeltaAction, metadata), .shape = &metadata_shape},
+    {"txn", MEMBER_STRUCT, offsetof(DeltaAction, app_version), .shape = &app_version_shape},
+    {"add", MEMBER_STRUCT, offsetof(DeltaAction, add), .shape = &add_shape},
+    {"remove", MEMBER_STRUCT, offsetof(DeltaAction, remove), .shape = &remove_shape},
+};
+const DeltaShape delta_action_shape = SHAPE(action_members, DeltaAction);
+
+bool delta_member_is_absent(const DeltaMember *member, const void *object) {
+    switch (member->kind) {
+    case MEMBER_INTEGER:
+    case MEMBER_LONG: return MEMBER_OF(object, member, int64_t) == DELTA_ABSENT && !member->required;
+    case MEMBER_STRING: return !MEMBER_OF(object, member, const char *);
+    case MEMBER_LIST:
+    case MEMBER_MAP: return !MEMBER_OF(object, member, DeltaPairs).items && !member->required;
+    case MEMBER_STRUCT: return !MEMBER_OF(object, member, const void *);
+    default: return false;
+    }
+}
+
+Status delta_member_set_absent(const DeltaMember *member, void *object, Error *error) {
+    if (member->required && member->kind != MEMBER_LIST && member->kind != MEMBER_MAP)
+        return error_set(error, SILT_CORRUPT, "an action in the table's log lacks its \"%s\"", member->name);
+    if (member->kind == MEMBER_INTEGER || member->kind == MEMBER_LONG)
+        MEMBER_OF(object, member, int64_t) = DELTA_ABSENT;
+    return SILT_OK;
+}
+
+const DeltaPair *delta_pairs_find(DeltaPairs pairs, const char *key) {
+    for (size_t i = 0; i < pairs.count; i++)
+        if (strcmp(pairs.items[i].key, key) == 0) return &pairs.items[i];
+    return NULL;
+}
+
+const char *delta_property(const DeltaMetadata *metadata, const char *key) {
+    const DeltaPair *pair = delta_pairs_find(metadata->configuration, key);
+    return pair ? pair->value : NULL;
+}

@@ -1,0 +1,88 @@
+/* action.h: the actions of the log. Each is declared once, as rows that give its JSON and its checkpoint columns.
+ * Actions and members that are not declared are passed over, as the protocol asks. */
+#pragma once
+
+#include "base/json_reader.h"
+#include "column/batch.h"
+
+/* A number that is not there. Absent texts and structs are NULL; absent lists and maps have NULL `items`. */
+#define DELTA_ABSENT INT64_MIN
+
+typedef struct {
+    const char *key, *value;
+} DeltaPair;
+
+/* A map, or a list whose texts are the keys. */
+typedef struct {
+    const DeltaPair *items;
+    size_t count;
+} DeltaPairs;
+
+typedef struct {
+    const char *storage_type, *path_or_inline;
+    int64_t offset, size, cardinality;
+} DeltaDeletionVector;
+
+/* An `add` or a `remove`. */
+typedef struct {
+    const char *uri;
+    DeltaPairs partition_values;
+    int64_t size;
+    int64_t time_ms; /* Of writing or of removal. */
+    bool data_change;
+    const DeltaDeletionVector *deletion_vector;
+    const char *statistics; /* Only in an add. */
+    DeltaPairs tags;        /* Only in an add. */
+    bool extended;          /* Only in a remove: it has a size and partition values. */
+} DeltaFileAction;
+
+typedef struct {
+    const char *provider;
+    DeltaPairs options;
+} DeltaFormat;
+
+typedef struct {
+    const char *id, *name, *description;
+    const DeltaFormat *format;
+    const char *schema_json;
+    DeltaPairs partition_columns, configuration;
+    int64_t created_ms;
+} DeltaMetadata;
+
+typedef struct {
+    int64_t reader_version, writer_version;
+    DeltaPairs reader_features, writer_features;
+} DeltaProtocol;
+
+typedef struct {
+    const char *app_id;
+    int64_t version, updated_ms;
+} DeltaAppVersion;
+
+/* One line of a commit, or one row of a checkpoint. All are NULL for an action that is passed over. */
+typedef struct {
+    const DeltaProtocol *protocol;
+    const DeltaMetadata *metadata;
+    const DeltaAppVersion *app_version;
+    const DeltaFileAction *add, *remove;
+} DeltaAction;
+
+typedef Status DeltaActionVisitor(void *context, const DeltaAction *action, Error *error);
+
+/* NULL if there is no such key. */
+const DeltaPair *delta_pairs_find(DeltaPairs pairs, const char *key);
+/* NULL if the table has no such property. */
+const char *delta_property(const DeltaMetadata *metadata, const char *key);
+
+/* Visits the actions of a commit's text. What they point at is in `arena`. */
+MUST_USE Status delta_actions_from_json(Bytes text, Arena *arena, DeltaActionVisitor *visit, void *context,
+                                        Error *error);
+/* Appends one line. */
+void delta_action_to_json(const DeltaAction *action, Buffer *out);
+
+/* The columns of a checkpoint. The last holds the removes, and a reader may leave it out. */
+MUST_USE Status delta_action_schema(Arena *arena, Schema *out, Error *error);
+MUST_USE Status delta_actions_from_batch(const Batch *batch, Arena *arena, DeltaActionVisitor *visit, void *context,
+                                         Error *error);
+/* Appends one row. Check batch_status afterwards. */
+void delta_action_to_batch(const DeltaAction *action, Batch *batch);

@@ -1,0 +1,37 @@
+/* action_members.h: the rows that declare the actions, for action_json.c and action_columns.c. */
+#pragma once
+
+#include "delta/action.h"
+
+typedef enum {
+    MEMBER_BOOLEAN, /* bool */
+    MEMBER_INTEGER, /* int64_t, stored in 32 bits */
+    MEMBER_LONG,    /* int64_t */
+    MEMBER_STRING,  /* const char * */
+    MEMBER_LIST,    /* DeltaPairs */
+    MEMBER_MAP,     /* DeltaPairs */
+    MEMBER_STRUCT,  /* A pointer to what `shape` describes. */
+} DeltaMemberKind;
+
+typedef struct DeltaShape DeltaShape;
+
+typedef struct {
+    const char *name;
+    DeltaMemberKind kind;
+    size_t offset;
+    bool required; /* A required list or map that is absent is taken as empty. */
+    const DeltaShape *shape;
+} DeltaMember;
+
+struct DeltaShape {
+    const DeltaMember *members;
+    size_t count, struct_size;
+};
+
+extern const DeltaShape delta_action_shape;
+
+#define MEMBER_OF(object, member, Value) (*(Value *)(void *)((char *)(object) + (member)->offset))
+
+bool delta_member_is_absent(const DeltaMember *member, const void *object);
+/* For a member of a zeroed object that the log does not give. Fails if it must be there. */
+MUST_USE Status delta_member_set_absent(const DeltaMember *member, void *object, Error *error);

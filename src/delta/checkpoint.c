@@ -1,0 +1,126 @@
+#include "delta/checkpoint.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "delta/protocol.h"
+#include "delta/replay.h"
+#include "parquet/writer.h"
+
+enum { DEFAULT_INTERVAL = 10, BATCH_ROWS = 1024, ROW_GROUP_ROWS = 64 * 1024, MILLIS_PER_SECOND = 1000 };
+
+typedef struct {
+    DeltaReplay replay;
+    Schema schema;
+    Batch batch;
+    StoreWriter *sink;
+    ParquetWriter *parquet;
+    Buffer hint;
+    int64_t add_count;
+} Checkpoint;
+
+bool delta_checkpoint_is_due(const DeltaMetadata *metadata, int64_t version) {
+    if (delta_property_flag(metadata, "delta.checkpoint.writeStatsAsStruct", false) ||
+        !delta_property_flag(metadata, "delta.checkpoint.writeStatsAsJson", true))
+        return false;
+    const char *property = delta_property(metadata, "delta.checkpointInterval");
+    int64_t interval = property ? strtoll(property, NULL, 10) : 0;
+    return version > 0 && version % (interval > 0 ? interval : DEFAULT_INTERVAL) == 0;
+}
+
+/* 0 if it is no unit, in the singular or the plural. */
+static int64_t unit_seconds(Bytes word) {
+    static const struct {
+        const char *name;
+        int64_t seconds;
+    } units[] = {{"second", 1}, {"minute", 60}, {"hour", 3600}, {"day", 24 * 3600}, {"week", 7 * 24 * 3600}};
+    if ((word.data[word.size - 1] | 0x20) == 's') word.size--;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (text_is_word(word, units[i].name)) return units[i].seconds;
+    return 0;
+}
+
+/* The time before which tombstones have expired. The retention reads "interval 7 days" or "7 days"; under any other
+ * spelling none expires, which is always safe. */
+static int64_t tombstone_horizon_ms(const DeltaMetadata *metadata, int64_t now_ms) {
+    const char *retention = delta_property(metadata, "delta.deletedFileRetentionDuration");
+    if (!retention) retention = "1 week";
+    if (text_is_word((Bytes){(const uint8_t *)retention, strcspn(retention, " ")}, "interval"))
+        retention += strlen("interval");
+    char digits[10], unit[10], more;
+    if (sscanf(retention, " %9[0-9] %9s %c", digits, unit, &more) != 2) return INT64_MIN;
+    int64_t seconds = unit_seconds(bytes_of(unit));
+    return seconds ? now_ms - strtoll(digits, NULL, 10) * seconds * MILLIS_PER_SECOND : INT64_MIN;
+}
+
+static Status flush_batch(Checkpoint *checkpoint, Error *error) {
+    TRY(batch_status(&checkpoint->batch, error));
+    TRY(parquet_writer_append(checkpoint->parquet, &checkpoint->batch, error));
+    batch_clear(&checkpoint->batch);
+    return SILT_OK;
+}
+
+static Status append_action(Checkpoint *checkpoint, DeltaAction action, Error *error) {
+    if (checkpoint->batch.row_count == BATCH_ROWS) TRY(flush_batch(checkpoint, error));
+    delta_action_to_batch(&action, &checkpoint->batch);
+    return SILT_OK;
+}
+
+static Status write_actions(Checkpoint *checkpoint, int64_t now_ms, Error *error) {
+    const DeltaReplay *replay = &checkpoint->replay;
+    TRY(append_action(checkpoint, (DeltaAction){.protocol = replay->protocol}, error));
+    TRY(append_action(checkpoint, (DeltaAction){.metadata = replay->metadata}, error));
+    const DeltaAppVersion *apps = BUFFER_ITEMS(&replay->app_versions, DeltaAppVersion);
+    for (size_t i = 0; i < BUFFER_COUNT(&replay->app_versions, DeltaAppVersion); i++)
+        TRY(append_action(checkpoint, (DeltaAction){.app_version = &apps[i]}, error));
+
+    int64_t horizon_ms = tombstone_horizon_ms(replay->metadata, now_ms);
+    const DeltaEntry *entries = BUFFER_ITEMS(&replay->entries, DeltaEntry);
+    for (size_t i = 0; i < BUFFER_COUNT(&replay->entries, DeltaEntry); i++) {
+        checkpoint->add_count += !entries[i].removed;
+        if (!entries[i].removed)
+            TRY(append_action(checkpoint, (DeltaAction){.add = entries[i].action}, error));
+        else if (entries[i].action->time_ms >= horizon_ms)
+            TRY(append_action(checkpoint, (DeltaAction){.remove = entries[i].action}, error));
+    }
+    return flush_batch(checkpoint, error);
+}
+
+static Status write_hint(Checkpoint *checkpoint, Store *store, Error *error) {
+    JsonWriter writer = {&checkpoint->hint};
+    json_begin_object(&writer, NULL);
+    json_write_integer(&writer, "version", checkpoint->replay.segment.version);
+    json_write_integer(&writer, "size", (int64_t)parquet_writer_rows(checkpoint->parquet));
+    json_write_integer(&writer, "sizeInBytes", (int64_t)parquet_writer_size(checkpoint->parquet));
+    json_write_integer(&writer, "numOfAddFiles", checkpoint->add_count);
+    json_end_object(&writer);
+    TRY(buffer_status(&checkpoint->hint, error));
+    return store_put_hint(store, DELTA_CHECKPOINT_HINT_PATH, buffer_bytes(&checkpoint->hint), error);
+}
+
+static Status write_steps(Checkpoint *checkpoint, Job *job, Store *store, int64_t version, Error *error) {
+    char path[DELTA_LOG_PATH_SIZE];
+    TRY(delta_replay(job, store, version, DELTA_ALL_TOMBSTONES, &checkpoint->replay, error));
+    if (checkpoint->replay.segment.checkpoint_version == version) return SILT_OK;
+    TRY(delta_action_schema(&checkpoint->replay.arena, &checkpoint->schema, error));
+    TRY(batch_init(&checkpoint->batch, &checkpoint->schema, error));
+    TRY(store_writer_open(store, delta_checkpoint_path(version, path), &checkpoint->sink, error));
+    TRY(parquet_writer_open(job, checkpoint->sink, &checkpoint->schema, ROW_GROUP_ROWS, &checkpoint->parquet, error));
+    TRY(write_actions(checkpoint, job_now_ns(job) / NANOS_PER_MILLI, error));
+    TRY(parquet_writer_finish(checkpoint->parquet, error));
+    TRY(store_writer_finish(checkpoint->sink, error));
+    return write_hint(checkpoint, store, error);
+}
+
+Status delta_checkpoint_write(Job *job, Store *store, int64_t version, Error *error) {
+    Checkpoint checkpoint = {0};
+    Status status = write_steps(&checkpoint, job, store, version, error);
+    parquet_writer_close(checkpoint.parquet);
+    store_writer_close(checkpoint.sink);
+    batch_free(&checkpoint.batch);
+    buffer_free(&checkpoint.hint);
+    delta_replay_free(&checkpoint.replay);
+    return status;
+}

@@ -1,0 +1,10 @@
+/* checkpoint.h: writing classic checkpoints. They only save time: a table is whole without them. */
+#pragma once
+
+#include "delta/action.h"
+#include "store/store.h"
+
+/* Every delta.checkpointInterval commits, unless the table asks for statistics in a form that silt does not write. */
+bool delta_checkpoint_is_due(const DeltaMetadata *metadata, int64_t version);
+/* For a version that silt may write to. A failure harms nothing, and may be ignored. */
+Status delta_checkpoint_write(Job *job, Store *store, int64_t version, Error *error);

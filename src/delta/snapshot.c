@@ -1,0 +1,71 @@
+#include <stdlib.h>
+
+#include "delta/protocol.h"
+#include "delta/schema.h"
+#include "delta/snapshot_internal.h"
+#include "delta/statistics.h"
+
+static Status gather_files(DeltaSnapshot *snapshot, Error *error) {
+    const DeltaEntry *entries = BUFFER_ITEMS(&snapshot->replay.entries, DeltaEntry);
+    size_t count = BUFFER_COUNT(&snapshot->replay.entries, DeltaEntry);
+    snapshot->files = ARENA_ARRAY(&snapshot->replay.arena, DeltaFile, count);
+    if (!snapshot->files) return error_no_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        const DeltaFileAction *add = entries[i].action;
+        if (entries[i].removed) continue;
+        TRY(delta_check_file_readable(add, entries[i].path, error));
+        snapshot->files[snapshot->file_count++] = (DeltaFile){
+            .path = entries[i].path,
+            .log_path = add->uri,
+            .size = (uint64_t)add->size,
+            .modified_ms = add->time_ms,
+            .row_count = delta_statistics_row_count(add->statistics),
+            .statistics = add->statistics,
+        };
+    }
+    return SILT_OK;
+}
+
+static Status load(DeltaSnapshot *snapshot, Job *job, Store *store, int64_t version, Error *error) {
+    DeltaReplay *replay = &snapshot->replay;
+    TRY(delta_replay(job, store, version, DELTA_LIVE_FILES, replay, error));
+    TRY(delta_check_readable(replay->protocol, replay->metadata, error));
+    if (!replay->metadata->schema_json) return error_set(error, SILT_CORRUPT, "the table has no schema");
+    TRY(delta_schema_from_json(bytes_of(replay->metadata->schema_json), &replay->arena, &snapshot->schema, error));
+    return gather_files(snapshot, error);
+}
+
+Status delta_snapshot_open(Job *job, Store *store, int64_t version, DeltaSnapshot **out, Error *error) {
+    *out = calloc(1, sizeof **out);
+    if (!*out) return error_no_memory(error);
+    Status status = load(*out, job, store, version, error);
+    if (status == SILT_OK) return status;
+    delta_snapshot_close(*out);
+    *out = NULL;
+    return status;
+}
+
+void delta_snapshot_close(DeltaSnapshot *snapshot) {
+    if (!snapshot) return;
+    delta_replay_free(&snapshot->replay);
+    free(snapshot);
+}
+
+int64_t delta_snapshot_version(const DeltaSnapshot *snapshot) { return snapshot->replay.segment.version; }
+const Schema *delta_snapshot_schema(const DeltaSnapshot *snapshot) { return &snapshot->schema; }
+
+const DeltaFile *delta_snapshot_files(const DeltaSnapshot *snapshot, size_t *out_count) {
+    *out_count = snapshot->file_count;
+    return snapshot->files;
+}
+
+const char *delta_snapshot_property(const DeltaSnapshot *snapshot, const char *key) {
+    return delta_property(snapshot->replay.metadata, key);
+}
+
+bool delta_snapshot_app_version(const DeltaSnapshot *snapshot, const char *app_id, int64_t *out) {
+    size_t position = map_get(&snapshot->replay.app_index, bytes_of(app_id));
+    if (position == MAP_ABSENT) return false;
+    *out = BUFFER_ITEMS(&snapshot->replay.app_versions, DeltaAppVersion)[position].version;
+    return true;
+}
