@@ -1,0 +1,200 @@
+"""Times silt against its peers, checks that their tables agree, and prints the figures beside their targets."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from statistics import median
+
+import polars as pl
+
+from bench import inputs
+from bench.peers import PEERS
+
+MIB = 1 << 20
+MEMORY_TARGET_MIB = 256
+SIZE_TARGET = 1.1
+# A file written a moment ago could change again within its timestamp, so silt would read it once more.
+SETTLE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_bytes: int
+
+
+@dataclass(frozen=True)
+class Bench:
+    silt: Path
+    data: Path
+    scratch: Path
+    repeats: int
+
+    def measure(self, command: Sequence[str | Path], *, times_itself: bool = False) -> Run:
+        # Through GNU time, since a child of this process would start with this process's peak as its own.
+        peak = self.scratch / "peak"
+        output = subprocess.PIPE if times_itself else subprocess.DEVNULL
+        os.sync()
+        start = time.perf_counter()
+        done = subprocess.run(["time", "-f", "%M", "-o", peak, *command], stdout=output, stderr=subprocess.PIPE)
+        seconds = time.perf_counter() - start
+        if done.returncode:
+            sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr.decode()}")
+        return Run(float(done.stdout) if times_itself else seconds, int(peak.read_text()) * 1024)
+
+    def sync(self, source: Path, table: Path) -> Run:
+        return self.measure([self.silt, "sync", source, table])
+
+    def new_table(self, name: str) -> Path:
+        shutil.rmtree(self.scratch / name, ignore_errors=True)
+        return self.scratch / name
+
+
+def seconds_of(runs: list[Run]) -> float:
+    return median(run.seconds for run in runs)
+
+
+def peak_mib_of(runs: list[Run]) -> float:
+    return max(run.peak_bytes for run in runs) / MIB
+
+
+def size_of(table: Path) -> int:
+    return sum(path.stat().st_size for path in table.rglob("*") if path.is_file())
+
+
+def digest_of(table: Path) -> tuple[object, ...]:
+    """The schema, the row count and a hash of all values that does not depend on the order of rows."""
+    rows = pl.scan_delta(str(table)).select(pl.exclude("__filepath__"))
+    return rows.collect_schema(), *rows.select(pl.len(), pl.struct(pl.all()).hash().sum()).collect().row(0)
+
+
+def check_same(table: Path, others: list[Path]) -> None:
+    digest = digest_of(table)
+    for other in others:
+        if (other_digest := digest_of(other)) != digest:
+            sys.exit(f"the tables differ:\n{table.name}: {digest}\n{other.name}: {other_digest}")
+
+
+def print_runs(name: str, runs: list[Run], more: str = "") -> None:
+    spread = f"({min(run.seconds for run in runs):.3f} to {max(run.seconds for run in runs):.3f})"
+    print(f"  {name:14}{seconds_of(runs):7.3f} s {spread} {peak_mib_of(runs):6.0f} MiB peak{more}")
+
+
+def print_verdict(figure: str, target: str, met: bool) -> None:
+    print(f"  {figure:48} target {target:16} {'met' if met else 'MISSED'}")
+
+
+def print_memory_verdict(runs: list[Run]) -> None:
+    peak = peak_mib_of(runs)
+    print_verdict(f"{peak:.0f} MiB at the peak", f"under {MEMORY_TARGET_MIB} MiB", peak < MEMORY_TARGET_MIB)
+
+
+def race(bench: Bench, input_name: str, layout: str, target: int) -> None:
+    source = inputs.prepare(bench.data, input_name)
+    runs: dict[str, list[Run]] = {name: [] for name in ("silt", *PEERS)}
+    for _ in range(bench.repeats):
+        runs["silt"].append(bench.sync(source, bench.new_table("silt")))
+        for peer in PEERS:
+            command: list[str | Path] = [sys.executable, "-m", "bench.peers", peer, layout, source]
+            runs[peer].append(bench.measure([*command, bench.new_table(peer)], times_itself=True))
+    check_same(bench.scratch / "silt", [bench.scratch / peer for peer in PEERS])
+
+    sizes = {name: size_of(bench.scratch / name) for name in runs}
+    for name in runs:
+        print_runs(name, runs[name], f" {sizes[name] / inputs.MB:7.1f} MB table")
+    fastest = min(PEERS, key=lambda peer: seconds_of(runs[peer]))
+    speed = seconds_of(runs[fastest]) / seconds_of(runs["silt"])
+    print_verdict(f"{speed:.2f}x the speed of {fastest}, the fastest", f"{target}x", speed >= target)
+    smallest = min(PEERS, key=lambda peer: sizes[peer])
+    size = sizes["silt"] / sizes[smallest]
+    print_verdict(f"{size:.2f}x the size of {smallest}, the smallest", f"at most {SIZE_TARGET}x", size <= SIZE_TARGET)
+    print_memory_verdict(runs["silt"])
+
+
+def change_one_file(bench: Bench) -> None:
+    source = shutil.copytree(inputs.prepare(bench.data, "small"), bench.scratch / "source")
+    files = sorted(source.iterdir())
+    loads, updates = [], []
+    for repeat in range(bench.repeats):
+        time.sleep(SETTLE_SECONDS)
+        table = bench.new_table("updated")
+        loads.append(bench.sync(source, table))
+        file = files[len(files) * (2 * repeat + 1) // (2 * bench.repeats)]
+        file.write_bytes(file.read_bytes().replace(b",pending,", b",delivered,"))
+        updates.append(bench.sync(source, table))
+    bench.sync(source, bench.new_table("fresh"))
+    check_same(bench.scratch / "updated", [bench.scratch / "fresh"])
+
+    print_runs("first load", loads)
+    print_runs("one changed", updates)
+    share = seconds_of(updates) / seconds_of(loads)
+    print_verdict(f"{share:.2f} of the first load", "under 0.25", share < 0.25)
+
+
+def do_nothing(bench: Bench) -> None:
+    source, table = inputs.prepare(bench.data, "tiny"), bench.new_table("silt")
+    time.sleep(SETTLE_SECONDS)
+    load = bench.sync(source, table)
+    log = sorted((table / "_delta_log").iterdir())
+    passes, finds = [], []
+    for _ in range(bench.repeats):
+        passes.append(bench.sync(source, table))
+        finds.append(bench.measure(["find", source, "-printf", "%s"]))
+    if sorted((table / "_delta_log").iterdir()) != log:
+        sys.exit("a pass with nothing to do made a commit")
+
+    print_runs("first load", [load])
+    print_runs("nothing to do", passes)
+    print_runs("find", finds)
+    ratio = seconds_of(passes) / seconds_of(finds)
+    print_verdict(f"{ratio:.2f}x the time of find", "at most 3x", ratio <= 3)
+    print_memory_verdict([load, *passes])
+
+
+def load_huge_file(bench: Bench) -> None:
+    runs = [bench.sync(inputs.prepare(bench.data, "huge"), bench.new_table("silt"))]
+    print_runs("silt", runs)
+    print_memory_verdict(runs)
+
+
+CASES: dict[str, tuple[str, Callable[[Bench], None]]] = {
+    "mixed": ("one 400 MB file of 14 mixed columns", lambda bench: race(bench, "mixed", "orders", 3)),
+    "quoted": ("250 MB with quoted line breaks, commas and accents", lambda bench: race(bench, "quoted", "reviews", 2)),
+    "small": ("2,000 files of 250 rows", lambda bench: race(bench, "small", "orders", 5)),
+    "gzip": ("8 gzip files, 100 MB packed", lambda bench: race(bench, "gzip", "orders", 3)),
+    "changed": ("one changed file among 2,000", change_one_file),
+    "idle": ("nothing to do over 100,000 files", do_nothing),
+    "huge": ("one 4 GB file, for its peak memory", load_huge_file),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(CASES)}; all by default")
+    parser.add_argument("--silt", type=Path, default=Path("build/silt"), help="the program to time")
+    parser.add_argument("--data", type=Path, default=Path("build/bench-data"), help="where inputs and tables go")
+    parser.add_argument("--repeats", type=int, default=5, help="runs of each program, of which the median counts")
+    args = parser.parse_args()
+    if unknown := set(args.cases) - set(CASES):
+        parser.error(f"no case is named {', '.join(sorted(unknown))}; there are {', '.join(CASES)}")
+
+    peers = ", ".join(f"{peer} {version(peer)}" for peer in PEERS)
+    print(f"{len(os.sched_getaffinity(0))} cores; {peers}; median (least to most) of {args.repeats} runs")
+    args.data.mkdir(parents=True, exist_ok=True)
+    for name in args.cases or CASES:
+        title, run = CASES[name]
+        print(f"\n{name}: {title}", flush=True)
+        with tempfile.TemporaryDirectory(dir=args.data) as scratch:
+            run(Bench(args.silt.resolve(), args.data.resolve(), Path(scratch).resolve(), args.repeats))
+
+
+if __name__ == "__main__":
+    main()
