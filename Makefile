@@ -1,0 +1,47 @@
+# Each target first installs what it lacks: see scripts/setup.sh.
+BUILD ?= build
+CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+PYTHON = build/venv/bin/python
+
+.PHONY: silt demo test interop bench lint neon clean
+.NOTPARALLEL:
+
+silt:
+	@scripts/setup.sh build
+	$(CONFIGURE)
+	cmake --build $(BUILD) --target silt
+
+demo: silt
+	@scripts/setup.sh demo
+	rm -rf $(BUILD)/demo
+	$(BUILD)/silt sync examples/orders $(BUILD)/demo/orders
+	$(PYTHON) examples/show.py $(BUILD)/demo/orders
+
+test:
+	@scripts/setup.sh build test
+	$(CONFIGURE) -DSILT_TESTS=ON
+	cmake --build $(BUILD)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(getconf _NPROCESSORS_ONLN)
+	SILT=$(BUILD)/silt $(PYTHON) -m pytest --ignore=tests/interop
+
+interop: silt
+	@scripts/setup.sh interop
+	SILT=$(BUILD)/silt $(PYTHON) -m pytest tests/interop
+
+# make bench CASES="mixed gzip" runs only those.
+bench: silt
+	@scripts/setup.sh bench
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check --upgrade -r requirements/bench.txt
+	$(PYTHON) -m bench --silt $(BUILD)/silt $(CASES)
+
+lint:
+	@scripts/setup.sh build test lint
+	$(CONFIGURE) -DSILT_TESTS=ON
+	scripts/lint.sh $(BUILD)
+
+neon:
+	@scripts/setup.sh build neon
+	scripts/test_neon.sh $(BUILD)/neon
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# setup.sh GROUP...: installs what the groups need and this machine lacks.
+# System packages come from apt; without it they are only named. Python packages go into build/venv.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+missing=()
+
+# need PACKAGE COMMAND...: PACKAGE, as Debian names it, is missing unless COMMAND succeeds.
+need() { "${@:2}" >/dev/null 2>&1 || missing+=("$1"); }
+program() { need "$1" type -P "${2:-$1}"; }
+library() { need "$1" pkg-config --exists "$2"; }
+links() { echo 'int main(void) { return 0; }' | "$@" -x c -o /dev/null -; }
+
+find_missing() {
+    case $1 in
+    build)
+        need build-essential links "${CC:-cc}"
+        program make
+        program cmake
+        program ninja-build ninja
+        program pkg-config
+        library libbrotli-dev libbrotlidec
+        library libicu-dev icu-i18n
+        library libisal-dev libisal
+        library liblz4-dev liblz4
+        library libsnappy-dev snappy
+        library libutf8proc-dev libutf8proc
+        library libxxhash-dev libxxhash
+        library libzstd-dev libzstd
+        ;;
+    demo) ;;
+    test) library libcmocka-dev cmocka ;;
+    interop) program default-jre-headless java ;;
+    bench) program time ;;
+    lint) # By version, since each release formats and warns a little differently.
+        program clang-format-14
+        program clang-tidy-14
+        ;;
+    sanitize)
+        program clang-14
+        program llvm-14 llvm-symbolizer-14
+        need libclang-rt-14-dev links clang-14 -fsanitize=address,undefined
+        ;;
+    neon)
+        program gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
+        need libc6-dev-arm64-cross links aarch64-linux-gnu-gcc -static
+        program qemu-user qemu-aarch64
+        ;;
+    *)
+        echo "setup: no group is named $1" >&2
+        exit 2
+        ;;
+    esac
+    if [[ -f requirements/$1.txt ]]; then need python3-venv python3 -c 'import ensurepip'; fi
+}
+
+install_missing() {
+    if ! type -P apt-get >/dev/null; then
+        echo "setup: install your system's packages for these, as Debian names them: ${missing[*]}" >&2
+        exit 1
+    fi
+    local as_root=(env DEBIAN_FRONTEND=noninteractive)
+    if ((EUID != 0)); then as_root=(sudo "${as_root[@]}"); fi
+    echo "setup: ${as_root[*]} apt-get install ${missing[*]}"
+    # One unreachable repository fails the update, though the packages may all be in the others.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+install_python_packages() {
+    local wanted=requirements/$1.txt installed=build/venv/$1.installed
+    if [[ ! -f $wanted ]] || cat requirements/*.txt | cmp -s - "$installed"; then return; fi
+    echo "setup: installing $wanted into build/venv"
+    [[ -x build/venv/bin/pip ]] || python3 -m venv build/venv
+    build/venv/bin/pip install --quiet --disable-pip-version-check -r "$wanted"
+    cat requirements/*.txt >"$installed"
+}
+
+for group; do find_missing "$group"; done
+if ((${#missing[@]})); then install_missing; fi
+for group; do install_python_packages "$group"; done

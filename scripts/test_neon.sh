@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# test_neon.sh FOLDER: builds every kernel for 64-bit Arm in FOLDER, and compares NEON with plain C under qemu.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+out=$1
+
+# Only xxhash.h is wanted of this machine's own headers; the rest are for another processor.
+rm -rf "$out"
+mkdir -p "$out/include"
+ln -s "$(pkg-config --variable=includedir libxxhash)/xxhash.h" "$out/include"
+compile=(aarch64-linux-gnu-gcc -std=gnu17 -O3 -Wall -Wextra -Wno-missing-field-initializers -Werror -D_GNU_SOURCE
+    -Iinclude -Isrc -isystem "$out/include")
+
+for kernel in src/*/*_kernel.c; do
+    for isa in plain neon; do
+        "${compile[@]}" -DKERNEL_ISA=$isa -c "$kernel" -o "$out/${kernel//\//_}.$isa.o"
+    done
+done
+# From an archive the linker takes only the kernels that the comparison calls.
+aarch64-linux-gnu-ar rcs "$out/kernels.a" "$out"/*.o
+"${compile[@]}" -static tests/kernels/compare.c src/base/cpu.c "$out/kernels.a" -lm -o "$out/compare"
+qemu-aarch64 "$out/compare"
