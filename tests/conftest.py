@@ -1,0 +1,24 @@
+import atexit
+import os
+import sys
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import Mirror  # noqa: E402
+
+
+@pytest.fixture
+def mirror(tmp_path):
+    """An empty source folder, and the place for its table."""
+    (tmp_path / "source").mkdir()
+    return Mirror(tmp_path / "source", tmp_path / "table")
+
+
+def pytest_sessionfinish(exitstatus):
+    @atexit.register
+    def exit_before_shutdown():
+        """deltalake's threads can abort the interpreter's shutdown, and so turn a pass into a failure."""
+        sys.stdout.flush()
+        os._exit(exitstatus)

@@ -1,0 +1,108 @@
+"""What the command says, and where."""
+
+import os
+import pty
+import re
+import termios
+from contextlib import suppress
+
+import pytest
+
+from harness import DONE, ENVIRONMENT, HELD, USAGE, finish, numbered, silt
+
+
+def run_on_terminal(mirror):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    process = mirror.start(stdout=theirs, stderr=theirs, env=ENVIRONMENT | {"TERM": "xterm"})
+    os.close(theirs)
+    shown = b""
+    with suppress(OSError):  # How a terminal says that its other end is closed.
+        while chunk := os.read(ours, 4096):
+            shown += chunk
+    os.close(ours)
+    return finish(process).returncode, shown.decode()
+
+
+@pytest.mark.parametrize("args", [["--help"], ["sync", "--help"]])
+def test_help_has_examples(args):
+    done = silt(*args)
+    assert re.search(r"Examples?:.*silt sync \S+ \S+", done.stdout, re.DOTALL)
+    assert not done.stderr
+
+
+def test_version():
+    assert re.match(r"silt \d+\.\d+\.\d+", silt("--version").stdout)
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["snyc", "a", "./b"], "sync"),
+        (["sync", "a", "./b", "--dryrun"], "--dry-run"),
+        (["sync", "a", "./b", "--delimeter", ";"], "--delimiter"),
+        (["sync", "a", "./b", "--date-order", "sideways"], "dmy"),
+        (["sync", "a", "./b", "--encoding"], "--encoding"),
+        (["sync", "a", "./b", "--skip-footer", "many"], "many"),
+        (["sync", "a"], "TABLE"),
+        (["sync", "a", "./b", "surplus"], "surplus"),
+    ],
+)
+def test_wrong_usage_says_what_would_be_right(args, words, tmp_path):
+    (tmp_path / "a").mkdir()
+    done = silt(*args, status=USAGE, cwd=tmp_path)
+    assert words in done.stderr
+    assert not done.stdout
+    assert not (tmp_path / "b").exists()
+
+
+def test_the_json_report(mirror):
+    size = mirror.write("a.csv", "id;price\n1;2,50\n2;3,75\n").stat().st_size
+    mirror.write("photo.jpg", b"\xff\xd8")
+    report = mirror.sync()
+    nothing = {"files": 0, "rows": 0}
+    expected = {
+        "version": 0,
+        "committed": True,
+        "dry_run": False,
+        "added": {"files": 1, "rows": 2},
+        "changed": nothing,
+        "removed": nothing,
+        "unchanged": nothing,
+        "held": nothing,
+        "held_files": [],
+        "unknown_files": 1,
+        "table_rows": 2,
+        "bytes_read": size,
+    }
+    assert {key: report[key] for key in expected} == expected
+    columns = [(column["name"], column["type"]) for column in report["columns"]]
+    assert columns == [("id", "long"), ("price", "double"), ("__filepath__", "string")]
+    assert any("decimal" in note["message"] for note in report["notes"])
+
+
+def test_piped_output_is_plain(mirror):
+    mirror.write_rows("a.csv", numbered(1, 3))
+    done = mirror.run()
+    assert re.search(r"\bid\s+long\b", done.stdout)
+    assert "\x1b" not in done.stdout + done.stderr
+
+
+def test_a_terminal_gets_a_summary(mirror):
+    mirror.write("a.csv", "id;price\n" + "1;2,50\n" * 1234)
+    status, shown = run_on_terminal(mirror)
+    assert status == DONE
+    for words in ("added", "1,234 rows", "price", "double", "decimal"):
+        assert words in shown.lower()
+
+
+def test_names_and_values_cannot_drive_the_terminal(mirror):
+    title = "\x1b]0;title\x07"
+    mirror.write("good.csv", f"id,x{title}\n1,2\n")
+    mirror.write(f"bad{title}.csv", "id,name\n1,a\n2,b,c\n3,d\n")
+    status, shown = run_on_terminal(mirror)
+    assert status == HELD
+    assert shown.count("title") >= 2
+    assert "\x1b]" not in shown
+    assert "\x07" not in shown
+    assert mirror.sync(status=HELD)["held_files"][0]["file"] == f"bad{title}.csv"
