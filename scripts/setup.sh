@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 missing=()
 
 # need PACKAGE COMMAND...: PACKAGE, as Debian names it, is missing unless COMMAND succeeds.
-need() { "${@:2}" >/dev/null 2>&1 || missing+=("$1"); }
+need() { "${@:2}" >/dev/null 2>&1 || [[ " ${missing[*]-} " == *" $1 "* ]] || missing+=("$1"); }
 program() { need "$1" type -P "${2:-$1}"; }
 library() { need "$1" pkg-config --exists "$2"; }
 links() { echo 'int main(void) { return 0; }' | "$@" -x c -o /dev/null -; }

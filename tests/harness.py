@@ -2,9 +2,11 @@
 
 import json
 import os
+import signal
 import subprocess
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -45,6 +47,19 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
+
+
+def freeze_with_file_open(process, path):
+    """Lets the process run in short steps until it has the file open. False if it ends first."""
+    while True:
+        os.kill(process.pid, signal.SIGSTOP)
+        if os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT).si_code != os.CLD_STOPPED:
+            return False
+        with suppress(FileNotFoundError):
+            if any(link.readlink() == path for link in Path(f"/proc/{process.pid}/fd").iterdir()):
+                return True
+        os.kill(process.pid, signal.SIGCONT)
+        time.sleep(0.0005)
 
 
 def each_shared(name, paths):

@@ -3,19 +3,22 @@
 import os
 import pty
 import re
+import signal
 import termios
+import time
 from contextlib import suppress
 
 import pytest
 
-from harness import DONE, ENVIRONMENT, HELD, USAGE, finish, numbered, silt
+from harness import DONE, ENVIRONMENT, HELD, USAGE, finish, freeze_with_file_open, numbered, silt
 
 
-def run_on_terminal(mirror):
+def run_on_terminal(mirror, meanwhile=lambda process: None):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 100))
     process = mirror.start(stdout=theirs, stderr=theirs, env=ENVIRONMENT | {"TERM": "xterm"})
     os.close(theirs)
+    meanwhile(process)
     shown = b""
     with suppress(OSError):  # How a terminal says that its other end is closed.
         while chunk := os.read(ours, 4096):
@@ -96,7 +99,23 @@ def test_a_terminal_gets_a_summary(mirror):
         assert words in shown.lower()
 
 
-def test_names_and_values_cannot_drive_the_terminal(mirror):
+def test_a_terminal_gets_a_progress_bar_while_a_pass_is_slow(mirror):
+    path = mirror.write("a.csv", "id,name\n" + "1234,some words\n" * 4_000_000)
+
+    def slow_down(process):
+        for _ in range(10):
+            if not freeze_with_file_open(process, path):
+                return
+            time.sleep(0.15)
+            process.send_signal(signal.SIGCONT)
+            time.sleep(0.005)
+
+    status, shown = run_on_terminal(mirror, slow_down)
+    assert status == DONE
+    assert re.search(r"\rloading .*\d% of 64 MB, [\d.]+ [kMG]?B/s, \d+ (s|min) left", shown)
+
+
+def test_names_cannot_drive_the_terminal(mirror):
     title = "\x1b]0;title\x07"
     mirror.write("good.csv", f"id,x{title}\n1,2\n")
     mirror.write(f"bad{title}.csv", "id,name\n1,a\n2,b,c\n3,d\n")

@@ -1,15 +1,12 @@
 """Whatever stops or crosses a pass, the table reads as before or as after, and the next pass finishes the work."""
 
-import os
 import random
 import signal
 import time
-from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
-from harness import DONE, FAILED, HELD, bag, finish, numbered
+from harness import DONE, FAILED, HELD, bag, finish, freeze_with_file_open, numbered
 
 
 def edit_source(mirror, turn, rows_per_file):
@@ -76,19 +73,6 @@ def test_passes_at_once(mirror):
         passes = [finish(process) for process in [mirror.start() for _ in range(3)]]
         assert [done.returncode for done in passes] == [DONE] * 3, [done.stderr for done in passes]
         assert mirror.rows() == rows
-
-
-def freeze_with_file_open(process, path):
-    """Lets the process run in short steps until it has the file open. False if it ends first."""
-    while True:
-        os.kill(process.pid, signal.SIGSTOP)
-        if os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT).si_code != os.CLD_STOPPED:
-            return False
-        with suppress(FileNotFoundError):
-            if any(link.readlink() == path for link in Path(f"/proc/{process.pid}/fd").iterdir()):
-                return True
-        os.kill(process.pid, signal.SIGCONT)
-        time.sleep(0.0005)
 
 
 def test_a_file_that_changes_while_it_is_read_is_held(mirror):
