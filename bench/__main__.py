@@ -16,7 +16,7 @@ from statistics import median
 import polars as pl
 
 from bench import inputs
-from bench.peers import PEERS
+from bench.peers import CORES, PEERS
 
 MIB = 1 << 20
 MEMORY_TARGET_MIB = 256
@@ -85,11 +85,11 @@ def check_same(table: Path, others: list[Path]) -> None:
 
 def print_runs(name: str, runs: list[Run], more: str = "") -> None:
     spread = f"({min(run.seconds for run in runs):.3f} to {max(run.seconds for run in runs):.3f})"
-    print(f"  {name:14}{seconds_of(runs):7.3f} s {spread} {peak_mib_of(runs):6.0f} MiB peak{more}")
+    print(f"  {name:15}{seconds_of(runs):7.3f} s {spread} {peak_mib_of(runs):6.0f} MiB peak{more}")
 
 
 def print_verdict(figure: str, target: str, met: bool) -> None:
-    print(f"  {figure:48} target {target:16} {'met' if met else 'MISSED'}")
+    print(f"  {figure:52} target {target:16} {'met' if met else 'MISSED'}")
 
 
 def print_memory_verdict(runs: list[Run]) -> None:
@@ -186,8 +186,8 @@ def main() -> None:
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"no case is named {', '.join(sorted(unknown))}; there are {', '.join(CASES)}")
 
-    peers = ", ".join(f"{peer} {version(peer)}" for peer in PEERS)
-    print(f"{len(os.sched_getaffinity(0))} cores; {peers}; median (least to most) of {args.repeats} runs")
+    peers = ", ".join(f"{peer} {version(peer)}" for peer in ("duckdb", "polars", "pyarrow", "deltalake"))
+    print(f"{CORES} cores; {peers}; median (least to most) of {args.repeats} runs")
     args.data.mkdir(parents=True, exist_ok=True)
     for name in args.cases or CASES:
         title, run = CASES[name]

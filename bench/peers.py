@@ -10,9 +10,12 @@ import sys
 import time
 import uuid
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -114,30 +117,62 @@ def load_with_polars(files: list[str], layout: Layout, table: Path) -> None:
     commit(table, layout)
 
 
-def scan_with_pyarrow(files: list[str], layout: Layout) -> Any:
+def arrow_schema(layout: Layout, zone: str | None) -> Any:
     import pyarrow as pa
-    from pyarrow import csv, dataset
 
-    types = {"long": pa.int64(), "date": pa.date32(), "timestamp": pa.timestamp("us")}
-    schema = pa.schema({name: types.get(kind, kind) for name, kind in layout.types.items()})
-    dialect = dataset.CsvFileFormat(
-        parse_options=csv.ParseOptions(newlines_in_values=layout.has_quoted_line_breaks),
-        convert_options=csv.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
-    )
-    columns = {
-        name: dataset.field(name).cast(pa.timestamp("us", "UTC")) if kind == "timestamp" else dataset.field(name)
-        for name, kind in layout.types.items()
+    types = {"long": pa.int64(), "date": pa.date32(), "timestamp": pa.timestamp("us", zone)}
+    return pa.schema({name: types.get(kind, kind) for name, kind in layout.types.items()})
+
+
+def arrow_csv_options(layout: Layout) -> dict[str, Any]:
+    from pyarrow import csv
+
+    types = arrow_schema(layout, None)
+    return {
+        "parse_options": csv.ParseOptions(newlines_in_values=layout.has_quoted_line_breaks),
+        "convert_options": csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
     }
-    return dataset.dataset(files, schema, dialect).scanner(columns=columns)
+
+
+def arrow_parquet_options(layout: Layout) -> dict[str, Any]:
+    return {"compression": "snappy", "use_dictionary": layout.repetitive, "write_statistics": False}
+
+
+def read_with_pyarrow(files: list[str], layout: Layout) -> Any:
+    import pyarrow as pa
+    from pyarrow import csv
+
+    options = arrow_csv_options(layout) | {"read_options": csv.ReadOptions(use_threads=len(files) == 1)}
+    with ThreadPoolExecutor(CORES) as pool:
+        rows = pa.concat_tables(pool.map(lambda file: csv.read_csv(file, **options), files))
+    return rows.cast(arrow_schema(layout, "UTC"))
 
 
 def load_with_pyarrow(files: list[str], layout: Layout, table: Path) -> None:
+    from pyarrow import parquet
+
+    rows = read_with_pyarrow(files, layout)
+    share = len(rows) // CORES + 1
+
+    def write(index: int) -> None:
+        part = rows.slice(index * share, share)
+        parquet.write_table(part, table / f"{index}.parquet", **arrow_parquet_options(layout))
+
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(write, range(CORES)))
+    commit(table, layout)
+
+
+def stream_with_pyarrow(files: list[str], layout: Layout, table: Path) -> None:
     from pyarrow import dataset
 
+    source = dataset.dataset(files, arrow_schema(layout, None), dataset.CsvFileFormat(**arrow_csv_options(layout)))
+    columns = {field.name: dataset.field(field.name).cast(field.type) for field in arrow_schema(layout, "UTC")}
     parquet = dataset.ParquetFileFormat()
-    options = parquet.make_write_options(compression="snappy", use_dictionary=layout.repetitive, write_statistics=False)
-    rows = scan_with_pyarrow(files, layout)
-    dataset.write_dataset(rows, table, format=parquet, file_options=options, min_rows_per_group=30_000)
+    options = parquet.make_write_options(**arrow_parquet_options(layout))
+    dataset.write_dataset(
+        source.scanner(columns), table, format=parquet, file_options=options, min_rows_per_group=30_000
+    )
     commit(table, layout)
 
 
@@ -149,7 +184,7 @@ def load_with_deltalake(files: list[str], layout: Layout, table: Path) -> None:
         default_column_properties=ColumnProperties(dictionary_enabled=False),
         column_properties={name: ColumnProperties(dictionary_enabled=True) for name in layout.repetitive},
     )
-    write_deltalake(table, scan_with_pyarrow(files, layout).to_reader(), writer_properties=properties)
+    write_deltalake(table, read_with_pyarrow(files, layout), writer_properties=properties)
 
 
 # Each imports its own modules, so that its peak memory holds no other peer's. They are listed to be loaded untimed.
@@ -157,6 +192,7 @@ PEERS: dict[str, tuple[Callable[[list[str], Layout, Path], None], list[str]]] = 
     "duckdb": (load_with_duckdb, ["duckdb"]),
     "polars": (load_with_polars, ["polars"]),
     "pyarrow": (load_with_pyarrow, ["pyarrow.dataset", "pyarrow.parquet"]),
+    "pyarrow-stream": (stream_with_pyarrow, ["pyarrow.dataset"]),
     "deltalake": (load_with_deltalake, ["pyarrow.dataset", "deltalake"]),
 }
 
