@@ -325,7 +325,7 @@ size_t chunk_writer_memory(const ChunkWriter *writer) {
                            writer->indices.bytes.capacity + writer->plain.capacity;
     /* The dictionary's page is still to be made. */
     const Dictionary *dictionary = &writer->dictionary;
-    size_t dictionary_page_size = dictionary->text.size + dictionary->count * MAX(form_width(dictionary->form), 4);
+    size_t dictionary_page_size = dictionary->values.size + dictionary->offsets.size;
     return page_capacity + dictionary_memory(dictionary) + dictionary_page_size + writer->data_pages.size;
 }
 

@@ -2,43 +2,23 @@
 
 #include <math.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "parquet/dictionary_kernel.h"
 
 enum {
     SLOT_COUNT_MIN = 256,
-    SHORT_BYTES_MAX = 15,   /* The last byte of a key holds the size. */
     REPEATS_TO_JUDGE = 16,  /* With fewer expected, their absence may be chance. */
     COLLISIONS_PER_USE = 8, /* Only values chosen to collide come near it. */
 };
 
-/* Nearly empty while that costs little cache, since each collision is a mispredicted branch. */
-static size_t room_in(size_t slot_count) {
-    return slot_count / (slot_count <= 16 * KIB ? 8 : slot_count <= 256 * KIB ? 4 : 2);
-}
-
-static size_t key_width(Form form) { return form == FORM_BYTES ? sizeof(Head) : form_width(form); }
-
-static ALWAYS_INLINE Head load_key(const uint8_t *keys, size_t width, size_t index) {
-    const uint8_t *key = keys + index * width;
-    return (Head){width == 4 ? load_u32(key) : load_u64(key), width == 16 ? load_u64(key + 8) : 0};
-}
-
-/* Short values are their own keys. */
-static ALWAYS_INLINE Head key_of(Bytes value) {
-    if (value.size > SHORT_BYTES_MAX) return (Head){XXH3_64bits(value.data, value.size), ~(uint64_t)value.size};
-    Head key = head_of(value);
-    key.high |= (uint64_t)value.size << 56;
-    return key;
-}
-
-static ALWAYS_INLINE size_t first_slot(Head key, size_t mask) {
-    Uint128 product = (Uint128)(key.low ^ UINT64_C(0xA0761D6478BD642F)) * (key.high ^ UINT64_C(0x9E3779B97F4A7C15));
-    return ((uint64_t)(product >> 64) ^ (uint64_t)product) >> 32 & mask;
-}
-
-static ALWAYS_INLINE int64_t load_integer(const uint8_t *data, size_t width, size_t index) {
-    return width == 4 ? (int32_t)load_u32(data + index * 4) : (int64_t)load_u64(data + index * 8);
+static Values block_at(const Values *values, size_t start) {
+    Values block = *values;
+    block.count = MIN(values->count - start, (size_t)KEY_BLOCK_VALUES);
+    block.data += start * form_width(block.form);
+    if (block.form == FORM_BYTES) {
+        block.starts += start;
+        block.ends += start;
+    }
+    return block;
 }
 
 static uint32_t *empty_slots(Dictionary *dictionary, size_t count) {
@@ -68,121 +48,135 @@ static bool reach_directly(Dictionary *dictionary, Int128 min, Int128 max) {
     if (!slots) return false;
     dictionary->base = (int64_t)min;
     for (size_t i = 0; i < dictionary->count; i++)
-        slots[load_integer(dictionary->keys.data, width, i) - dictionary->base] = (uint32_t)i + 1;
+        slots[load_integer(dictionary->values.data, width, i) - dictionary->base] = (uint32_t)i + 1;
     return true;
 }
 
-static ALWAYS_INLINE bool encode_directly(Dictionary *dictionary, const Values *values, size_t width, uint32_t *out) {
-    size_t most = MIN(dictionary->count + values->count, BUFFER_COUNT(&dictionary->slots, uint32_t));
-    if (!buffer_resize(&dictionary->keys, most * width)) return false;
-    uint32_t *slots = BUFFER_ITEMS(&dictionary->slots, uint32_t), count = (uint32_t)dictionary->count;
-    uint8_t *keys = dictionary->keys.data;
-    const uint8_t *data = values->data;
-    int64_t base = dictionary->base;
-    for (size_t i = 0, end = values->count; i < end; i++) {
-        int64_t value = load_integer(data, width, i);
-        uint32_t number = slots[value - base];
-        if (UNLIKELY(!number)) {
-            memcpy(keys + count * width, &value, width);
-            number = slots[value - base] = ++count;
+static bool encode_directly(Dictionary *dictionary, const Values *block, uint32_t *out) {
+    Misses misses;
+    KERNEL_PICK(dictionary_probe_direct)(dictionary, block, out, &misses);
+    size_t width = form_width(block->form), count = dictionary->count;
+    if (!buffer_reserve(&dictionary->values, misses.count * width)) return false;
+    uint32_t *slots = BUFFER_ITEMS(&dictionary->slots, uint32_t);
+    for (size_t i = 0; i < misses.count; i++) {
+        int64_t value = load_integer(block->data, width, misses.positions[i]);
+        uint32_t *slot = &slots[value - dictionary->base];
+        if (!*slot) {
+            store_u64(dictionary->values.data + count * width, (uint64_t)value);
+            *slot = (uint32_t)++count;
         }
-        out[i] = number - 1;
+        out[misses.positions[i]] = *slot - 1;
     }
     dictionary->count = count;
+    dictionary->values.size = count * width;
     return true;
 }
 
 /* ---- All else ---- */
 
-static bool make_room(Dictionary *dictionary) {
-    size_t slot_count = MAX(dictionary->hashed_slot_count, (size_t)SLOT_COUNT_MIN), width = key_width(dictionary->form);
-    if (dictionary->slots.size && dictionary->count < room_in(slot_count)) return true;
-    while (dictionary->count >= room_in(slot_count)) slot_count *= slot_count < 256 * KIB ? 4 : 2;
+/* Nearly empty while that costs little cache, since a value that is not in its first slot takes the slow way. */
+static size_t room_in(size_t slot_count) {
+    return slot_count / (slot_count <= 4 * KIB ? 32 : slot_count <= 16 * KIB ? 8 : slot_count <= 128 * KIB ? 4 : 2);
+}
+
+static ALWAYS_INLINE void put_key(Dictionary *dictionary, const KeyBlock *keys, size_t index, size_t slot,
+                                  size_t number) {
+    size_t word_count = dictionary->word_count;
+    uint64_t *key = BUFFER_ITEMS(&dictionary->keys, uint64_t) + (number + 1) * word_count;
+    for (size_t word = 0; word < word_count; word++) key[word] = keys->words[word][index];
+    BUFFER_ITEMS(&dictionary->slots, uint32_t)[slot] = (uint32_t)number + 1;
+}
+
+/* Makes the slots and keys anew, with room for one more. */
+static bool rehash(Dictionary *dictionary) {
+    size_t slot_count = MAX(dictionary->hashed_slot_count, (size_t)SLOT_COUNT_MIN);
+    while (dictionary->count >= room_in(slot_count)) slot_count *= slot_count < 64 * KIB ? 4 : 2;
     dictionary->hashed_slot_count = slot_count;
-    uint32_t *slots = empty_slots(dictionary, slot_count);
-    if (!slots || !buffer_resize(&dictionary->keys, room_in(slot_count) * width)) return false;
-    for (size_t i = 0; i < dictionary->count; i++) {
-        size_t slot = first_slot(load_key(dictionary->keys.data, width, i), slot_count - 1);
-        while (slots[slot]) slot = (slot + 1) & (slot_count - 1);
-        slots[slot] = (uint32_t)i + 1;
+    size_t key_size = dictionary->word_count * sizeof(uint64_t);
+    const uint32_t *slots = empty_slots(dictionary, slot_count);
+    if (!slots || !buffer_resize(&dictionary->keys, (room_in(slot_count) + 1) * key_size)) return false;
+    memset(dictionary->keys.data, 0, key_size);
+    Values values = dictionary_values(dictionary);
+    KeyBlock keys;
+    for (size_t done = 0; done < values.count; done += KEY_BLOCK_VALUES) {
+        Values block = block_at(&values, done);
+        KERNEL_PICK(dictionary_make_keys)(&block, dictionary->word_count, &keys);
+        for (size_t i = 0; i < block.count; i++) {
+            size_t slot = keys.hashes[i] & (slot_count - 1);
+            while (slots[slot]) slot = (slot + 1) & (slot_count - 1);
+            put_key(dictionary, &keys, i, slot, done + i);
+        }
     }
     return true;
 }
 
-static bool has_text(const Dictionary *dictionary, size_t number, Bytes value) {
-    size_t start = BUFFER_ITEMS(&dictionary->offsets, uint32_t)[number];
-    return memcmp(dictionary->text.data + start, value.data, value.size) == 0;
-}
-
-static bool add_text(Dictionary *dictionary, Bytes value) {
+static bool add_value(Dictionary *dictionary, Bytes value) {
+    Buffer *values = &dictionary->values;
+    if (values->size + value.size > dictionary->bytes_max || !buffer_reserve(values, value.size)) return false;
+    copy_padded(values->data + values->size, value);
+    values->size += value.size;
+    if (dictionary->form != FORM_BYTES) return true;
     if (!dictionary->offsets.size) buffer_append_zeros(&dictionary->offsets, sizeof(uint32_t));
-    if (dictionary->text.size + value.size > dictionary->bytes_max || !buffer_reserve(&dictionary->text, value.size))
-        return false;
-    buffer_append_bytes(&dictionary->text, value);
-    uint32_t end = (uint32_t)dictionary->text.size;
+    uint32_t end = (uint32_t)values->size;
     BUFFER_PUSH(&dictionary->offsets, end);
+    dictionary->has_long_text |= value.size > KEY_TEXT_MAX;
     return !dictionary->offsets.failed;
 }
 
-/* Goes on from *done until the values or the room run out. A width of 0 means bytes. */
-static ALWAYS_INLINE bool encode_hashed(Dictionary *dictionary, Values values, size_t width, size_t *done,
-                                        uint32_t *out) {
-    uint32_t *slots = BUFFER_ITEMS(&dictionary->slots, uint32_t);
-    uint8_t *keys = dictionary->keys.data;
-    size_t mask = dictionary->hashed_slot_count - 1, room = room_in(mask + 1), stride = width ? width : sizeof(Head);
-    size_t i = *done, count = dictionary->count, collision_count = 0;
-    for (; i < values.count && count < room; i++) {
-        Bytes value = width ? (Bytes){0} : values_bytes(&values, i);
-        Head key = width ? load_key(values.data, width, i) : key_of(value);
-        for (size_t slot = first_slot(key, mask);; slot = (slot + 1) & mask, collision_count++) {
-            uint32_t number = slots[slot];
-            if (UNLIKELY(!number)) {
-                if (!width && !add_text(dictionary, value)) return false;
-                memcpy(keys + count * stride, &key, stride);
-                out[i] = (uint32_t)count;
-                slots[slot] = (uint32_t)++count;
-                break;
-            }
-            Head held = load_key(keys, stride, --number);
-            if (LIKELY(!((held.low ^ key.low) | (held.high ^ key.high))) &&
-                (value.size <= SHORT_BYTES_MAX || has_text(dictionary, number, value))) {
-                out[i] = number;
-                break;
-            }
-        }
+static bool find_or_add(Dictionary *dictionary, Bytes value, const KeyBlock *keys, size_t index, uint32_t *out) {
+    const uint32_t *slots = BUFFER_ITEMS(&dictionary->slots, uint32_t);
+    size_t mask = dictionary->hashed_slot_count - 1, slot = keys->hashes[index] & mask;
+    for (; slots[slot]; slot = (slot + 1) & mask, dictionary->collision_count++) {
+        const uint64_t *key = BUFFER_ITEMS(&dictionary->keys, uint64_t) + slots[slot] * dictionary->word_count;
+        uint64_t difference = 0;
+        for (size_t word = 0; word < dictionary->word_count; word++) difference |= key[word] ^ keys->words[word][index];
+        *out = slots[slot] - 1;
+        if (!difference && dictionary_confirm(dictionary, *out, value)) return true;
     }
-    *done = i;
-    dictionary->count = count;
-    dictionary->collision_count += collision_count;
+    if (!add_value(dictionary, value)) return false;
+    *out = (uint32_t)dictionary->count;
+    put_key(dictionary, keys, index, slot, dictionary->count++);
+    return dictionary->count < room_in(mask + 1) || rehash(dictionary);
+}
+
+static bool encode_hashed(Dictionary *dictionary, const Values *block, uint32_t *out) {
+    KeyBlock keys;
+    Misses misses;
+    KERNEL_PICK(dictionary_make_keys)(block, dictionary->word_count, &keys);
+    KERNEL_PICK(dictionary_probe_hashed)(dictionary, block, &keys, out, &misses);
+    size_t width = form_width(block->form);
+    for (size_t i = 0; i < misses.count; i++) {
+        size_t at = misses.positions[i];
+        Bytes value = width ? (Bytes){block->data + at * width, width} : values_bytes(block, at);
+        if (!find_or_add(dictionary, value, &keys, at, &out[at])) return false;
+    }
     return true;
 }
 
 static bool encode(Dictionary *dictionary, const Values *values, const Extremes *extremes, uint32_t *out) {
-    size_t width = form_width(values->form);
-    if (extremes && reach_directly(dictionary, extremes->min.integer, extremes->max.integer))
-        return width == 4 ? encode_directly(dictionary, values, 4, out) : encode_directly(dictionary, values, 8, out);
-    bool going = true;
-    for (size_t done = 0; going && done < values->count;) {
-        if (dictionary->count > dictionary->count_max || !make_room(dictionary)) return false;
-        switch (width) {
-        case 0: going = encode_hashed(dictionary, *values, 0, &done, out); break;
-        case 4: going = encode_hashed(dictionary, *values, 4, &done, out); break;
-        case 8: going = encode_hashed(dictionary, *values, 8, &done, out); break;
-        default: going = encode_hashed(dictionary, *values, 16, &done, out);
-        }
+    if (!extremes || !reach_directly(dictionary, extremes->min.integer, extremes->max.integer)) {
+        size_t word_count = KERNEL_PICK(dictionary_words_needed)(values);
+        bool usable = dictionary->slots.size && word_count <= dictionary->word_count;
+        dictionary->word_count = MAX(dictionary->word_count, word_count);
+        if (!usable && !rehash(dictionary)) return false;
     }
-    return going;
+    for (size_t done = 0; done < values->count; done += KEY_BLOCK_VALUES) {
+        Values block = block_at(values, done);
+        if (!(dictionary->direct ? encode_directly : encode_hashed)(dictionary, &block, out + done) ||
+            dictionary->count > dictionary->count_max)
+            return false;
+    }
+    return true;
 }
 
 /* Values drawn evenly from as many as will fit would have repeated so often by now. Half as often means that there are
  * too many, which shows within the first few thousand. */
 static bool pays(const Dictionary *dictionary) {
-    if (dictionary->count > dictionary->count_max) return false;
     if (dictionary->collision_count > (dictionary->use_count + SLOT_COUNT_MIN) * COLLISIONS_PER_USE) return false;
     if (dictionary->count * 2 <= dictionary->use_count) return true;
     double uses = (double)dictionary->use_count, count = (double)dictionary->count;
-    double fitting =
-        MIN((double)dictionary->count_max, (double)dictionary->bytes_max * count / (double)(dictionary->text.size + 1));
+    double fitting = MIN((double)dictionary->count_max,
+                         (double)dictionary->bytes_max * count / (double)(dictionary->values.size + 1));
     double expected_repeats = uses + fitting * expm1(-uses / fitting);
     return expected_repeats < REPEATS_TO_JUDGE || uses - count >= expected_repeats / 2;
 }
@@ -199,24 +193,24 @@ bool dictionary_encode(Dictionary *dictionary, const Values *values, size_t uses
 
 Values dictionary_values(const Dictionary *dictionary) {
     if (dictionary->form != FORM_BYTES || !dictionary->count)
-        return (Values){dictionary->form, dictionary->count, dictionary->keys.data};
+        return (Values){dictionary->form, dictionary->count, dictionary->values.data};
     const uint32_t *offsets = BUFFER_ITEMS(&dictionary->offsets, uint32_t);
-    return (Values){FORM_BYTES, dictionary->count, dictionary->text.data, offsets, offsets + 1};
+    return (Values){FORM_BYTES, dictionary->count, dictionary->values.data, offsets, offsets + 1};
 }
 
 size_t dictionary_memory(const Dictionary *dictionary) {
-    return dictionary->keys.size + dictionary->text.size + dictionary->offsets.size + dictionary->slots.size;
+    return dictionary->keys.size + dictionary->values.size + dictionary->offsets.size + dictionary->slots.size;
 }
 
 void dictionary_clear(Dictionary *dictionary) {
     dictionary->count = dictionary->use_count = dictionary->collision_count = 0;
-    dictionary->keys.size = dictionary->text.size = dictionary->offsets.size = dictionary->slots.size = 0;
-    dictionary->direct = false;
+    dictionary->keys.size = dictionary->values.size = dictionary->offsets.size = dictionary->slots.size = 0;
+    dictionary->direct = dictionary->has_long_text = false;
 }
 
 void dictionary_free(Dictionary *dictionary) {
     buffer_free(&dictionary->keys);
-    buffer_free(&dictionary->text);
+    buffer_free(&dictionary->values);
     buffer_free(&dictionary->offsets);
     buffer_free(&dictionary->slots);
     *dictionary = (Dictionary){dictionary->form, dictionary->count_max, dictionary->bytes_max};

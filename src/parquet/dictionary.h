@@ -11,8 +11,10 @@ typedef struct {
     size_t count;
     uint64_t use_count;       /* The values that it has stood for. */
     uint64_t collision_count; /* Slots tried in vain. */
-    Buffer keys;              /* The values; for bytes, a Head that stands for each. */
-    Buffer text, offsets;     /* For bytes. */
+    Buffer values, offsets;   /* Only bytes have offsets. */
+    bool has_long_text;
+    Buffer keys;              /* Found by a slot's content, so the first is that of no value. */
+    size_t word_count;        /* Of each key. */
     Buffer slots;             /* uint32_t: 1 + the number of a value, or 0. */
     size_t hashed_slot_count; /* Kept from one chunk to the next, which will need as many. */
     bool direct;              /* An integer's slot is its distance from `base`, not its hash. */

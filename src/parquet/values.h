@@ -36,17 +36,6 @@ static ALWAYS_INLINE void copy_padded(uint8_t *to, Bytes from) {
     while ((copied += BUFFER_PADDING) < from.size);
 }
 
-/* The first 16 bytes, with zeroes where there are fewer. */
-typedef struct {
-    uint64_t low, high;
-} Head;
-
-static ALWAYS_INLINE Head head_of(Bytes bytes) {
-    static const uint64_t ones_then_zeroes[4] = {UINT64_MAX, UINT64_MAX};
-    const uint8_t *mask = (const uint8_t *)ones_then_zeroes + 16 - MIN(bytes.size, 16);
-    return (Head){load_u64(bytes.data) & load_u64(mask), load_u64(bytes.data + 8) & load_u64(mask + 8)};
-}
-
 /* The least and greatest of some values, in the member for their form. */
 typedef struct {
     union {

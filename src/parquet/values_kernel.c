@@ -95,9 +95,12 @@ static Extremes real_extremes(double min, double max) {
     return (Extremes){.min.real = min, .max.real = max, .has_nan = isnan(min) || isnan(max)};
 }
 
+/* The first 16 bytes, with zeroes where there are fewer, as a number that sorts as they do. */
 static ALWAYS_INLINE Uint128 sort_key(Bytes bytes) {
-    Head head = head_of(bytes);
-    return (Uint128)__builtin_bswap64(head.low) << 64 | __builtin_bswap64(head.high);
+    static const uint64_t ones_then_zeroes[4] = {UINT64_MAX, UINT64_MAX};
+    const uint8_t *mask = (const uint8_t *)ones_then_zeroes + 16 - MIN(bytes.size, 16);
+    return (Uint128)__builtin_bswap64(load_u64(bytes.data) & load_u64(mask)) << 64 |
+           __builtin_bswap64(load_u64(bytes.data + 8) & load_u64(mask + 8));
 }
 
 static Extremes bytes_extremes(const Values *values) {
