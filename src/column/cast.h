@@ -3,8 +3,8 @@
 
 #include "column/batch.h"
 
-/* Whether column_cast knows the pair: a whole number to a wider one, a double or a decimal; a float or double to a
- * double or a decimal; a decimal to a decimal; a date to a timestamp. */
+/* Whether column_cast knows the pair: a whole number to a wider one; any number to a
+ * double or a decimal; a date to a timestamp. */
 bool cast_is_widening(Type from, Type to);
 
 /* Replaces the content of `out`, whose type is the one wanted, with the values of `from`, which may be constant.

@@ -61,6 +61,11 @@ const Field *schema_find(const Schema *schema, const char *name) {
     return NULL;
 }
 
+Status schema_index(const Schema *schema, Map *out, Error *error) {
+    for (size_t i = 0; i < schema->count; i++) TRY(map_put(out, bytes_of(schema->fields[i].name), i, error));
+    return SILT_OK;
+}
+
 bool schema_equal(const Schema *a, const Schema *b) {
     if (a->count != b->count) return false;
     for (size_t i = 0; i < a->count; i++) {

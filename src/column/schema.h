@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/map.h"
 
 typedef enum {
     TYPE_BOOLEAN,
@@ -61,6 +62,8 @@ bool type_parse(Bytes name, Type *out);
 
 /* By exact name; NULL if absent. */
 const Field *schema_find(const Schema *schema, const char *name);
+/* The same for many lookups: puts each field's position under its name. */
+MUST_USE Status schema_index(const Schema *schema, Map *out, Error *error);
 /* Names, types and nullability, in order and at every depth. */
 bool schema_equal(const Schema *a, const Schema *b);
 MUST_USE Status schema_copy(const Schema *schema, Arena *arena, Schema *out, Error *error);

@@ -14,3 +14,13 @@ typedef struct {
 
 /* Whether a change at this path could change the set. It needs no access to the store. */
 bool file_set_covers(const FileSet *set, const ReadOptions *options, const char *path, bool is_folder);
+
+typedef struct {
+    StoreObject *files; /* Sorted by path. Empty files are among them. */
+    size_t count;
+    size_t unknown_count; /* Of files in no format that silt reads. */
+} FoundFiles;
+
+/* SILT_NOT_FOUND if the folder, or the one file, is absent. What it gives is in `arena`. */
+MUST_USE Status file_set_find(const FileSet *set, Job *job, const ReadOptions *options, Arena *arena, FoundFiles *out,
+                              Error *error);

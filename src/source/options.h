@@ -18,7 +18,7 @@ typedef struct {
     const char *encoding, *delimiter, *quote, *escape;
     bool no_header;
     const char *skip_rows; /* A count; NULL leaves it to silt, and "0" skips nothing. */
-    uint64_t skip_footer;
+    uint64_t skip_after_header, skip_footer;
     int on_error; /* ErrorPolicy */
     /* Their columns and values. */
     int column_names; /* NameStyle */
@@ -29,3 +29,7 @@ typedef struct {
 } ReadOptions;
 
 extern const OptionTable read_option_table;
+
+/* Appends text that differs whenever the same file could give other rows. Defaults add nothing to it, so it stays the
+ * same across releases that add options. */
+void read_options_describe(const ReadOptions *values, Buffer *out);

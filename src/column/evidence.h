@@ -1,0 +1,55 @@
+/* evidence.h: what a column's values have shown about its type. Evidence only ever adds up, in any order, so each part
+ * of a load gathers its own and the type comes from all of them. */
+#pragma once
+
+#include "column/schema.h"
+
+/* Ledgers store these bits: never renumber them. */
+enum {
+    SEEN_COLUMN = 1 << 0, /* It is a column of its own, even if it has no values. */
+    SEEN_TEXT = 1 << 1,
+    SEEN_BOOLEAN = 1 << 2,
+    SEEN_WHOLE = 1 << 3,
+    SEEN_FRACTION = 1 << 4, /* Written with a decimal mark or an exponent, or not finite. */
+    SEEN_NOT_FINITE = 1 << 5,
+    SEEN_PLUS = 1 << 6, /* A whole number with a '+', as telephone numbers have. */
+    SEEN_BEYOND_LONG = 1 << 7,
+    SEEN_BEYOND_DOUBLE = 1 << 8, /* A double would change a digit that was written. */
+    SEEN_DATE = 1 << 9,
+    SEEN_TIME = 1 << 10,
+    SEEN_NANOS = 1 << 11,
+
+    /* These depend on how a file writes numbers and dates, and are gone once that is settled. */
+    SEEN_POINT = 1 << 24,          /* 1.5 or 1,234,567: the decimal mark can only be a point. */
+    SEEN_COMMA = 1 << 25,          /* 1,5 or 1.234.567 */
+    SEEN_DOUBTFUL_POINT = 1 << 26, /* 1.234 */
+    SEEN_DOUBTFUL_COMMA = 1 << 27, /* 1,234 */
+    SEEN_CODE = 1 << 23,           /* 612 345 678 or 192.168.100.101: a number only beside plainer ones. */
+    SEEN_DAY_FIRST = 1 << 28,      /* 31/01/2024 */
+    SEEN_MONTH_FIRST = 1 << 29,    /* 1/31/2024 */
+    SEEN_DOUBTFUL_ORDER = 1 << 30, /* 03/04/2024 */
+
+    SEEN_ANY_MARK = SEEN_POINT | SEEN_COMMA | SEEN_DOUBTFUL_POINT | SEEN_DOUBTFUL_COMMA,
+    SEEN_ANY_ORDER = SEEN_DAY_FIRST | SEEN_MONTH_FIRST | SEEN_DOUBTFUL_ORDER,
+    SEEN_ANY_NUMBER = SEEN_WHOLE | SEEN_FRACTION | SEEN_CODE | SEEN_ANY_MARK,
+    SEEN_ANY_MOMENT = SEEN_DATE | SEEN_TIME,
+};
+
+typedef struct {
+    uint32_t seen;
+    uint8_t whole_digits, scale; /* The most digits before and after the decimal mark. */
+} Evidence;
+
+/* Values of different families share no type but string. */
+typedef enum { FAMILY_TEXT, FAMILY_BOOLEAN, FAMILY_NUMBER, FAMILY_MOMENT, FAMILY_COUNT, FAMILY_NONE } Family;
+
+static inline Evidence evidence_merge(Evidence a, Evidence b) {
+    return (Evidence){a.seen | b.seen, MAX(a.whole_digits, b.whole_digits), MAX(a.scale, b.scale)};
+}
+
+/* FAMILY_NONE if there were no values; FAMILY_TEXT for any mix. */
+Family evidence_family(Evidence evidence);
+Family type_family(Type type);
+
+/* The narrowest type that changes none of the values, whose notation must have been settled. */
+Type evidence_type(Evidence evidence);

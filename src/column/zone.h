@@ -1,0 +1,13 @@
+/* zone.h: a time zone's clock times as UTC. It never changes once open, so threads may share it. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct TimeZone TimeZone;
+
+/* Takes a name of the tz database, such as Europe/Berlin. */
+MUST_USE Status time_zone_open(const char *name, TimeZone **out, Error *error);
+void time_zone_close(TimeZone *zone);
+
+/* A time that the clocks skipped or showed twice is read with the offset from before they changed (RFC 5545, 3.3.5). */
+int64_t time_zone_to_utc(const TimeZone *zone, int64_t local_micros);

@@ -1,0 +1,93 @@
+#include "ingest/guess.h"
+
+#include "ingest/verdict.h"
+#include "source/hash.h"
+
+/* Where a table exists, so little is as quickly read twice as sampled. */
+#define SAMPLED_BYTES_MIN MIB
+enum { HEAD_COUNT = 3 };
+
+typedef struct {
+    Piece piece;
+    Arena arena;
+} Sample;
+
+typedef struct {
+    const TaskSetting *setting;
+    Sample samples[HEAD_COUNT + 1];
+    size_t count;
+    TableColumns table;
+    Buffer scratch;
+} Guessing;
+
+static void add_sample(Guessing *guessing, const StoreObject *object, uint64_t start) {
+    guessing->samples[guessing->count++].piece.split = (Split){object, {start, start ? object->size : 0}};
+}
+
+/* The tops of the first, middle and last files, and the end of the last, which is where totals stand. */
+static void choose_samples(Guessing *guessing, const Load *load, const Plan *plan) {
+    const Task *last_task = &plan->tasks[plan->task_count - 1];
+    const Piece *first = plan->tasks[0].pieces, *last = &last_task->pieces[last_task->piece_count - 1];
+    uint64_t size = 0;
+    for (const Piece *piece = first; piece <= last; piece++) size += piece->split.range.end - piece->split.range.start;
+    if (load->column_count && size < SAMPLED_BYTES_MIN) return;
+    const StoreObject *previous = NULL;
+    for (size_t i = 0; i < HEAD_COUNT; i++) {
+        const StoreObject *object = first[(size_t)(last - first) * i / (HEAD_COUNT - 1)].split.object;
+        if (object != previous) add_sample(guessing, object, 0);
+        previous = object;
+    }
+    if (previous->size >= SAMPLED_BYTES_MIN && reader_can_split(load->setting.rules, previous->path))
+        add_sample(guessing, previous, (previous->size / HASH_CHUNK_BYTES - 1) * HASH_CHUNK_BYTES);
+}
+
+/* A file that fails here fails again in its task, which reports it. */
+static Status read_sample(void *context, size_t index, Error *error) {
+    Guessing *guessing = context;
+    const TaskSetting *setting = guessing->setting;
+    Sample *sample = &guessing->samples[index];
+    ReadRequest request = {setting->rules, &(Schema){0}};
+    Notes notes = {0};
+    Reader *reader;
+    Status status = reader_open(setting->job, setting->source, &request, &sample->arena, &notes, &reader, error);
+    if (status == SILT_OK)
+        sample->piece.status = reader_sample(reader, &sample->piece.split, &sample->piece.result, error);
+    reader_close(reader);
+    notes_free(&notes);
+    return status;
+}
+
+static Status merge_sample(Guessing *guessing, const Piece *piece, Error *error) {
+    Verdict verdict;
+    TRY(verdict_reach(piece, 1, guessing->setting->rules, true, &guessing->scratch, &verdict, error));
+    for (size_t i = 0; i < verdict.heading->count; i++) {
+        const HeadingColumn *column = &verdict.heading->columns[i];
+        const TableColumn *known = table_columns_find(&guessing->table, column->key);
+        bool is_settled =
+            known && known < BUFFER_ITEMS(&guessing->table.items, TableColumn) + guessing->table.placed_count;
+        if (!is_settled) TRY(table_columns_merge(&guessing->table, column, verdict.columns[i].evidence, error));
+    }
+    return SILT_OK;
+}
+
+static Status guess_steps(Guessing *guessing, const Load *load, Shape *out, Error *error) {
+    TRY(table_columns_init(&guessing->table, load->columns, load->column_count, load->arena, error));
+    TRY(job_run_each(load->setting.job, guessing->count, read_sample, guessing, error));
+    for (size_t i = 0; i < guessing->count; i++)
+        if (guessing->samples[i].piece.status == SILT_OK)
+            TRY(merge_sample(guessing, &guessing->samples[i].piece, error));
+    return table_columns_shape(&guessing->table, load->arena, out, error);
+}
+
+Status guess_shape(const Load *load, const Plan *plan, const Shape **out, Error *error) {
+    Shape *shape = ARENA_NEW(load->arena, Shape);
+    if (!shape) return error_no_memory(error);
+    *out = shape;
+    Guessing guessing = {&load->setting};
+    if (plan->task_count) choose_samples(&guessing, load, plan);
+    Status status = guess_steps(&guessing, load, shape, error);
+    for (size_t i = 0; i < guessing.count; i++) arena_free(&guessing.samples[i].arena);
+    table_columns_free(&guessing.table);
+    buffer_free(&guessing.scratch);
+    return status;
+}

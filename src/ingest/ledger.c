@@ -1,0 +1,143 @@
+#include "ingest/ledger.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct {
+    char text[sizeof LEDGER_FOLDER "/0123456789abcdef.ledger"];
+} LedgerPath;
+
+static LedgerPath path_of(uint64_t id, const char *extension) {
+    LedgerPath path;
+    snprintf(path.text, sizeof path.text, LEDGER_FOLDER "/%016" PRIx64 ".%s", id, extension);
+    return path;
+}
+
+static Status read_segment(Store *table, LedgerPath path, Buffer *file, Arena *arena, Segment *out, Error *error) {
+    TRY(store_read_all(table, path.text, file, error));
+    return segment_decode(buffer_bytes(file), arena, out, error);
+}
+
+static LedgerEntries entries_of(const Segment *segment) {
+    return (LedgerEntries){segment->entries, segment->entry_count};
+}
+
+/* Which of the two lists has the next path: negative for `a`, 0 for both. */
+static int next_order(LedgerEntries a, size_t a_index, LedgerEntries b, size_t b_index) {
+    if (a_index == a.count || b_index == b.count) return a_index == a.count ? 1 : -1;
+    return strcmp(a.items[a_index].path, b.items[b_index].path);
+}
+
+static Status overlay(LedgerEntries old, LedgerEntries amendments, bool keep_gone, Arena *arena, LedgerEntries *out,
+                      Error *error) {
+    *out = old;
+    if (!amendments.count) return SILT_OK;
+    LedgerEntry *merged = ARENA_ARRAY(arena, LedgerEntry, old.count + amendments.count);
+    if (!merged) return error_no_memory(error);
+    *out = (LedgerEntries){merged, 0};
+    for (size_t i = 0, k = 0; i < old.count || k < amendments.count;) {
+        int order = next_order(old, i, amendments, k);
+        merged[out->count] = order < 0 ? old.items[i] : amendments.items[k];
+        out->count += keep_gone || merged[out->count].state != ENTRY_GONE;
+        i += order <= 0;
+        k += order >= 0;
+    }
+    return SILT_OK;
+}
+
+static Status apply_hint(Store *table, Ledger *ledger, Error *error) {
+    Segment hint;
+    LedgerPath path = path_of(ledger->ids[ledger->id_count - 1], "hint");
+    ledger->entries = ledger->committed;
+    if (read_segment(table, path, &ledger->files[ledger->id_count], &ledger->arena, &hint, error) != SILT_OK)
+        return SILT_OK;
+    ledger->head = hint.head;
+    return overlay(ledger->committed, entries_of(&hint), false, &ledger->arena, &ledger->entries, error);
+}
+
+Status ledger_open(Store *table, uint64_t id, Ledger *out, Error *error) {
+    *out = (Ledger){0};
+    Segment newest, segment;
+    TRY(read_segment(table, path_of(id, "ledger"), &out->files[0], &out->arena, &newest, error));
+    /* Newest first, so that the large oldest segment is merged only once. */
+    LedgerEntries entries = entries_of(&newest);
+    for (size_t i = newest.earlier_count; i-- > 0;) {
+        out->ids[i] = newest.earlier_ids[i];
+        out->amended_count = entries.count;
+        TRY(read_segment(table, path_of(out->ids[i], "ledger"), &out->files[i + 1], &out->arena, &segment, error));
+        TRY(overlay(entries_of(&segment), entries, i > 0, &out->arena, &entries, error));
+    }
+    out->head = newest.head;
+    out->committed = entries;
+    out->ids[newest.earlier_count] = id;
+    out->id_count = newest.earlier_count + 1;
+    return apply_hint(table, out, error);
+}
+
+void ledger_close(Ledger *ledger) {
+    for (size_t i = 0; i < COUNT_OF(ledger->files); i++) buffer_free(&ledger->files[i]);
+    arena_free(&ledger->arena);
+    *ledger = (Ledger){0};
+}
+
+static void list_amendments(LedgerEntries old, LedgerEntries now, Buffer *out) {
+    for (size_t i = 0, k = 0; i < old.count || k < now.count;) {
+        int order = next_order(old, i, now, k);
+        LedgerEntry entry = order < 0 ? (LedgerEntry){old.items[i].path, .state = ENTRY_GONE} : now.items[k];
+        if (order || !ledger_entry_equal(&old.items[i], &entry)) BUFFER_PUSH(out, entry);
+        i += order <= 0;
+        k += order >= 0;
+    }
+}
+
+/* `out_folded` is NULL for a hint, which always amends. */
+static Status encode(const Ledger *ledger, const LedgerHead *head, LedgerEntries entries, bool *out_folded, Buffer *out,
+                     Error *error) {
+    Buffer amendments = {0};
+    if (ledger->id_count) list_amendments(ledger->committed, entries, &amendments);
+    Segment segment = {.head = *head, BUFFER_ITEMS(&amendments, LedgerEntry), BUFFER_COUNT(&amendments, LedgerEntry)};
+    if (out_folded) {
+        *out_folded = !ledger->id_count || ledger->id_count > SEGMENT_CHAIN_MAX ||
+                      ledger->amended_count + segment.entry_count > entries.count / 2;
+        if (*out_folded)
+            segment = (Segment){.head = *head, entries.items, entries.count};
+        else
+            segment.earlier_count = ledger->id_count;
+        memcpy(segment.earlier_ids, ledger->ids, segment.earlier_count * sizeof(uint64_t));
+    }
+    segment_encode(&segment, out);
+    out->failed |= amendments.failed;
+    buffer_free(&amendments);
+    return buffer_status(out, error);
+}
+
+Status ledger_write(const Ledger *ledger, Store *table, uint64_t id, const LedgerHead *head, LedgerEntries entries,
+                    bool *out_folded, Error *error) {
+    Buffer bytes = {0};
+    Status status = encode(ledger, head, entries, out_folded, &bytes, error);
+    if (status == SILT_OK) status = store_put_if_absent(table, path_of(id, "ledger").text, buffer_bytes(&bytes), error);
+    buffer_free(&bytes);
+    return status;
+}
+
+Status ledger_write_hint(const Ledger *ledger, Store *table, const LedgerHead *head, LedgerEntries entries,
+                         Error *error) {
+    Buffer bytes = {0};
+    LedgerPath path = path_of(ledger->ids[ledger->id_count - 1], "hint");
+    Status status = encode(ledger, head, entries, NULL, &bytes, error);
+    if (status == SILT_OK) status = store_put_hint(table, path.text, buffer_bytes(&bytes), error);
+    buffer_free(&bytes);
+    return status;
+}
+
+static void delete_file(Store *table, LedgerPath path) {
+    Error unused; /* A file that is left only takes room. */
+    (void)!store_delete(table, &(StoreObject){.path = path.text}, &unused);
+}
+
+void ledger_retire(const Ledger *ledger, Store *table, bool folded) {
+    if (ledger->id_count) delete_file(table, path_of(ledger->ids[ledger->id_count - 1], "hint"));
+    for (size_t i = 0; folded && i < ledger->id_count; i++) delete_file(table, path_of(ledger->ids[i], "ledger"));
+}
+
+void ledger_discard(Store *table, uint64_t id) { delete_file(table, path_of(id, "ledger")); }

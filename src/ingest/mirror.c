@@ -1,0 +1,210 @@
+#include <xxhash.h>
+
+#include "ingest/pass.h"
+
+enum { ATTEMPTS_MAX = 50, ROW_BYTES_GUESS = 100 };
+
+#define AT(member) offsetof(MirrorOptions, member)
+
+static const Option options[] = {
+    {"dry-run", OPTION_FLAG, AT(dry_run), NULL, "Read the files and report what would change, but change nothing."},
+    {"rebuild", OPTION_FLAG, AT(rebuild), NULL, "Load every file again, and derive the columns afresh."},
+    {"replace", OPTION_FLAG, AT(replace), NULL, "Overwrite a table that is not this source's mirror."},
+    {"allow-empty", OPTION_FLAG, AT(allow_empty), NULL,
+     "Trust a source with no files, though not the folder seen last time."},
+    {"on-type-change", OPTION_CHOICE, AT(on_type_change), "hold|widen",
+     "Hold a file that would turn a typed column into text, or let it."},
+};
+
+const OptionTable mirror_option_table = {"Mirroring", options, COUNT_OF(options)};
+
+static bool is_lost(Status status) { return status == SILT_NOT_FOUND || status == SILT_CORRUPT; }
+
+static Status open_ledger(Pass *pass, Error *error) {
+    int64_t id;
+    if (!delta_snapshot_app_version(pass->snapshot, MIRROR_APP_ID, &id)) return SILT_OK;
+    Status status = ledger_open(pass->mirror->table, (uint64_t)id, &pass->ledger, error);
+    if (!is_lost(status)) return status;
+    ledger_close(&pass->ledger);
+    return SILT_OK;
+}
+
+static Status open_table(Pass *pass, Error *error) {
+    const Mirror *mirror = pass->mirror;
+    Status status = delta_snapshot_open(pass->job, mirror->table, DELTA_LATEST, &pass->snapshot, error);
+    if (status == SILT_NOT_FOUND) return SILT_OK;
+    TRY(status);
+    pass->version = delta_snapshot_version(pass->snapshot);
+    const char *source = delta_snapshot_property(pass->snapshot, MIRROR_SOURCE_PROPERTY);
+    if (source) TRY(open_ledger(pass, error));
+    pass->is_mirror =
+        source && (strcmp(source, mirror->source_from_table) == 0 ||
+                   (pass->ledger.id_count && strcmp(pass->ledger.head.source_location, mirror->source_location) == 0));
+    if (pass->is_mirror) return SILT_OK;
+    if (source)
+        error_format(error, "the table mirrors another source, %s",
+                     pass->ledger.id_count ? pass->ledger.head.source_location : source);
+    else
+        error_format(error, "the table exists and is not a mirror");
+    error_hint(error, "Choose another table, or overwrite this one with --replace.");
+    ledger_close(&pass->ledger);
+    return mirror->options->replace ? SILT_OK : SILT_REFUSED;
+}
+
+static Status begin_head(Pass *pass, Error *error) {
+    Buffer text = {0};
+    read_options_describe(pass->mirror->reading, &text);
+    pass->head = pass->ledger.head;
+    pass->head.options_hash = XXH3_64bits(text.data, text.size);
+    pass->head.source_location = pass->mirror->source_location;
+    Status status = buffer_status(&text, error);
+    buffer_free(&text);
+    return status;
+}
+
+static Status has_ledgers_schema(Pass *pass, bool *out, Error *error) {
+    TableColumns table;
+    Shape shape;
+    Status status = table_columns_init(&table, pass->head.columns, pass->head.column_count, &pass->arena, error);
+    if (status == SILT_OK) status = table_columns_shape(&table, &pass->arena, &shape, error);
+    *out = status == SILT_OK && schema_equal(&shape.schema, delta_snapshot_schema(pass->snapshot));
+    table_columns_free(&table);
+    return status;
+}
+
+static Status decide_reload(Pass *pass, Error *error) {
+    const Ledger *ledger = &pass->ledger;
+    pass->reloads = true;
+    if (!pass->is_mirror) return SILT_OK;
+    pass->reload_reason = pass->mirror->options->rebuild                         ? "--rebuild asks for it"
+                          : !ledger->id_count                                    ? "the table's ledger is lost"
+                          : ledger->head.options_hash != pass->head.options_hash ? "the reading options have changed"
+                                                                                 : NULL;
+    if (pass->reload_reason) {
+        pass->head.column_count = 0;
+        return SILT_OK;
+    }
+    size_t file_count;
+    const DeltaFile *files = delta_snapshot_files(pass->snapshot, &file_count);
+    bool same_schema;
+    TRY(has_ledgers_schema(pass, &same_schema, error));
+    pass->reloads = !same_schema || pass_hash_files(files, file_count) != ledger->head.files_hash;
+    if (pass->reloads) pass->reload_reason = "another writer has changed the table";
+    return SILT_OK;
+}
+
+/* An unmounted share looks just like a folder whose files were deleted, except that it is another folder. */
+static Status check_not_empty(const Pass *pass, Error *error) {
+    for (size_t i = 0; i < pass->found.count; i++)
+        if (pass->found.files[i].size) return SILT_OK;
+    bool has_seen = pass->ledger.id_count;
+    if (pass->mirror->options->allow_empty ||
+        (has_seen && strcmp(pass->ledger.head.source_identity, pass->head.source_identity) == 0))
+        return SILT_OK;
+    error_format(error, "the source has no files to read%s",
+                 has_seen                    ? ", and is not the folder that was seen last time"
+                 : pass->found.unknown_count ? ", only some in formats that silt does not know"
+                                             : "");
+    error_hint(error, "%s If it is meant to be empty, use --allow-empty.",
+               has_seen ? "Check that it is mounted." : "Check the path, or name the files' format with --format.");
+    return SILT_NOT_FOUND;
+}
+
+static Status list_source(Pass *pass, Error *error) {
+    const Mirror *mirror = pass->mirror;
+    const char *identity_before;
+    job_begin_stage(pass->job, "listing", 0);
+    TRY(store_identify(mirror->source.store, &pass->arena, &identity_before, error));
+    TRY(file_set_find(&mirror->source, pass->job, mirror->reading, &pass->arena, &pass->found, error));
+    TRY(store_identify(mirror->source.store, &pass->arena, &pass->head.source_identity, error));
+    if (strcmp(identity_before, pass->head.source_identity) != 0)
+        return error_set(error, SILT_CHANGED, "the source folder was replaced while it was listed");
+    return check_not_empty(pass, error);
+}
+
+/* Where another writer has been or the ledger is lost, only the table can tell which rows a file has there. */
+static Status recount_kept_rows(Pass *pass, Error *error) {
+    for (FilePlan *file = pass->plan.files; file < pass->plan.files + pass->plan.file_count; file++) {
+        if (!file->object || file->fate == FATE_LOAD) continue;
+        file->now.size = 0; /* Rows that stay are not what a reload would have made of their content. */
+        TRY(pass_count_rows(pass, file->now.path, &file->now.row_count, error));
+        if (!file->object->size && file->fate != FATE_WAIT) file_plan_set_empty(file, &pass->arena);
+    }
+    return arena_status(&pass->arena, error);
+}
+
+static void free_tasks(Pass *pass) {
+    for (size_t i = 0; i < pass->plan.task_count; i++) task_free(&pass->plan.tasks[i], pass->mirror->table);
+    pass->plan.task_count = 0;
+}
+
+static Status plan_and_load(Pass *pass, const char **out_changed_column, Error *error) {
+    const Mirror *mirror = pass->mirror;
+    bool widens = mirror->options->on_type_change == TYPE_CHANGE_WIDEN;
+    PlanPolicy policy = {pass->reloads, widens, mirror->is_being_written, mirror->context};
+    TRY(plan_files(&pass->found, pass->ledger.entries, &policy, &pass->arena, &pass->plan, error));
+    TRY(plan_check_files(&pass->plan, pass->job, mirror->source.store, error));
+    TRY(plan_tasks(&pass->plan, pass->job, pass->rules, &pass->arena, error));
+    uint64_t table_rows = 0;
+    for (const FilePlan *file = pass->plan.files; file < pass->plan.files + pass->plan.file_count; file++)
+        table_rows += file->fate == FATE_LOAD ? file->object->size / ROW_BYTES_GUESS : file->now.row_count;
+    Load load = {
+        {pass->job, mirror->source.store, mirror->options->dry_run ? NULL : mirror->table, pass->rules, table_rows},
+        pass->head.columns,
+        pass->head.column_count,
+        widens,
+        pass->reloads ? NULL : delta_snapshot_schema(pass->snapshot),
+        pass->shape,
+        &pass->arena};
+    return load_run(&load, &pass->plan, &pass->shape, out_changed_column, error);
+}
+
+/* When a column's type changes, reading the sources again gives just what a fresh load would. */
+static Status load_files(Pass *pass, Error *error) {
+    const char *changed_column;
+    TRY(plan_and_load(pass, &changed_column, error));
+    if (changed_column) {
+        free_tasks(pass);
+        pass->reloads = true;
+        pass->reload_reason = arena_format(&pass->arena, "the type of column \"%s\" changes", changed_column);
+        TRY(plan_and_load(pass, &changed_column, error));
+    }
+    return pass->reloads && pass->is_mirror ? recount_kept_rows(pass, error) : SILT_OK;
+}
+
+/* The snapshot comes before the listing, so no commit rests on a listing older than the one before it. */
+static Status pass_steps(Pass *pass, Arena *arena, SiltSyncReport *out, Error *error) {
+    TRY(open_table(pass, error));
+    TRY(delta_transaction_open(pass->job, pass->mirror->table, pass->snapshot, &pass->transaction, error));
+    TRY(begin_head(pass, error));
+    TRY(decide_reload(pass, error));
+    TRY(list_source(pass, error));
+    TRY(load_files(pass, error));
+    TRY(pass_note_findings(pass, error));
+    if (!pass->mirror->options->dry_run) TRY(pass_commit(pass, error));
+    return pass_report(pass, arena, out, error);
+}
+
+static Status attempt_pass(Job *job, const Mirror *mirror, const ReadRules *rules, Arena *arena, SiltSyncReport *out,
+                           Error *error) {
+    Pass pass = {job, mirror, rules, .version = -1};
+    Status status = pass_steps(&pass, arena, out, error);
+    delta_transaction_close(pass.transaction);
+    free_tasks(&pass);
+    ledger_close(&pass.ledger);
+    delta_snapshot_close(pass.snapshot);
+    notes_free(&pass.notes);
+    arena_free(&pass.arena);
+    return status;
+}
+
+Status mirror_sync(Job *job, const Mirror *mirror, Arena *arena, SiltSyncReport *out, Error *error) {
+    int64_t start_ns = job_now_ns(job);
+    ReadRules rules;
+    Status status = read_rules_open(mirror->reading, &rules, error);
+    for (int attempt = 0; attempt < ATTEMPTS_MAX && status == (attempt ? SILT_CONFLICT : SILT_OK); attempt++)
+        status = attempt_pass(job, mirror, &rules, arena, out, error);
+    read_rules_close(&rules);
+    out->seconds = (double)(job_now_ns(job) - start_ns) / NANOS_PER_SECOND;
+    return status;
+}

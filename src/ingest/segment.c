@@ -1,0 +1,143 @@
+#include "ingest/segment.h"
+
+#include <xxhash.h>
+
+#define MAGIC BYTES("silt ledger\n")
+enum { FORMAT_VERSION = 1 };
+
+static void put_text(Buffer *out, const char *text) { buffer_append(out, text, strlen(text) + 1); }
+
+static void put_column(Buffer *out, const TableColumn *column) {
+    char type[TYPE_NAME_SIZE];
+    put_text(out, column->name);
+    put_text(out, column->is_pinned ? type_name(column->pinned_type, type) : "");
+    buffer_append_varint(out, column->role);
+    buffer_append_varint(out, column->evidence.seen);
+    buffer_append_varint(out, column->evidence.whole_digits);
+    buffer_append_varint(out, column->evidence.scale);
+}
+
+static void put_entry(Buffer *out, const LedgerEntry *entry) {
+    put_text(out, entry->path);
+    buffer_append_varint(out, entry->state);
+    if (entry->state == ENTRY_GONE) return;
+    put_text(out, entry->version);
+    buffer_append_varint(out, entry->row_count);
+    buffer_append_varint(out, entry->size);
+    BUFFER_PUSH(out, entry->hash);
+    if (entry->state == ENTRY_LOADED) return;
+    put_text(out, entry->cause->message);
+    put_text(out, entry->cause->hint);
+    buffer_append_varint(out, entry->cause->line);
+    buffer_append_varint(out, entry->cause->column);
+}
+
+void segment_encode(const Segment *segment, Buffer *out) {
+    const LedgerHead *head = &segment->head;
+    buffer_append_bytes(out, MAGIC);
+    buffer_append_varint(out, FORMAT_VERSION);
+    buffer_append_varint(out, segment->earlier_count);
+    buffer_append(out, segment->earlier_ids, segment->earlier_count * sizeof(uint64_t));
+    BUFFER_PUSH(out, head->options_hash);
+    BUFFER_PUSH(out, head->files_hash);
+    put_text(out, head->source_location);
+    put_text(out, head->source_identity);
+    buffer_append_varint(out, head->column_count);
+    for (size_t i = 0; i < head->column_count; i++) put_column(out, &head->columns[i]);
+    buffer_append_varint(out, segment->entry_count);
+    for (size_t i = 0; i < segment->entry_count; i++) put_entry(out, &segment->entries[i]);
+    uint64_t checksum = XXH3_64bits(out->data, out->size);
+    BUFFER_PUSH(out, checksum);
+}
+
+/* After the first take that fails, the rest give nothing, so one check at the end serves. */
+typedef struct {
+    Cursor cursor;
+    Arena *arena;
+    bool failed;
+} Decoder;
+
+static uint64_t take_number(Decoder *decoder, uint64_t most) {
+    uint64_t value = 0;
+    decoder->failed |= !cursor_take_varint(&decoder->cursor, &value) || value > most;
+    return decoder->failed ? 0 : value;
+}
+
+static uint64_t take_word(Decoder *decoder) {
+    uint64_t value = 0;
+    decoder->failed |= !cursor_copy(&decoder->cursor, sizeof value, &value);
+    return value;
+}
+
+static const char *take_text(Decoder *decoder) {
+    const char *text = (const char *)decoder->cursor.data + decoder->cursor.offset;
+    Bytes taken;
+    decoder->failed |= !cursor_take(&decoder->cursor, strnlen(text, cursor_left(&decoder->cursor)) + 1, &taken);
+    return decoder->failed ? "" : text;
+}
+
+static void take_column(Decoder *decoder, TableColumn *column) {
+    column->name = take_text(decoder);
+    column->is_pinned = type_parse(bytes_of(take_text(decoder)), &column->pinned_type);
+    column->role = (ColumnRole)take_number(decoder, ROLE_NANOS);
+    column->evidence.seen = (uint32_t)take_number(decoder, UINT32_MAX);
+    column->evidence.whole_digits = (uint8_t)take_number(decoder, UINT8_MAX);
+    column->evidence.scale = (uint8_t)take_number(decoder, UINT8_MAX);
+}
+
+static void take_entry(Decoder *decoder, LedgerEntry *entry) {
+    entry->path = take_text(decoder);
+    entry->state = (EntryState)take_number(decoder, ENTRY_GONE);
+    if (entry->state == ENTRY_GONE) return;
+    entry->version = take_text(decoder);
+    entry->row_count = take_number(decoder, UINT64_MAX);
+    entry->size = take_number(decoder, UINT64_MAX);
+    entry->hash = take_word(decoder);
+    if (entry->state == ENTRY_LOADED) return;
+    SiltNote cause = {.message = take_text(decoder), .file = entry->path, .file_count = 1};
+    cause.hint = take_text(decoder);
+    cause.line = take_number(decoder, UINT64_MAX);
+    cause.column = take_number(decoder, UINT64_MAX);
+    entry->cause = arena_copy(decoder->arena, &cause, sizeof cause);
+}
+
+static void take_segment(Decoder *decoder, Segment *out) {
+    LedgerHead *head = &out->head;
+    out->earlier_count = take_number(decoder, SEGMENT_CHAIN_MAX);
+    for (size_t i = 0; i < out->earlier_count; i++) out->earlier_ids[i] = take_word(decoder);
+    head->options_hash = take_word(decoder);
+    head->files_hash = take_word(decoder);
+    head->source_location = take_text(decoder);
+    head->source_identity = take_text(decoder);
+    head->column_count = take_number(decoder, cursor_left(&decoder->cursor));
+    TableColumn *columns = ARENA_ARRAY(decoder->arena, TableColumn, head->column_count);
+    for (size_t i = 0; columns && i < head->column_count; i++) take_column(decoder, &columns[i]);
+    head->columns = columns;
+    out->entry_count = take_number(decoder, cursor_left(&decoder->cursor));
+    LedgerEntry *entries = ARENA_ARRAY(decoder->arena, LedgerEntry, out->entry_count);
+    for (size_t i = 0; entries && i < out->entry_count; i++) take_entry(decoder, &entries[i]);
+    out->entries = entries;
+}
+
+Status segment_decode(Bytes bytes, Arena *arena, Segment *out, Error *error) {
+    size_t size = bytes.size - sizeof(uint64_t);
+    if (bytes.size < MAGIC.size + sizeof(uint64_t) || !bytes_starts_with(bytes, MAGIC) ||
+        XXH3_64bits(bytes.data, size) != load_u64(bytes.data + size))
+        return error_set(error, SILT_CORRUPT, "the ledger is damaged");
+    Decoder decoder = {{bytes.data, size, MAGIC.size}, arena};
+    if (take_number(&decoder, UINT64_MAX) > FORMAT_VERSION) {
+        error_format(error, "a later release of silt wrote this table's ledger");
+        error_hint(error, "Upgrade silt.");
+        return SILT_UNSUPPORTED;
+    }
+    take_segment(&decoder, out);
+    TRY(arena_status(arena, error));
+    return decoder.failed ? error_set(error, SILT_CORRUPT, "the ledger is damaged") : SILT_OK;
+}
+
+bool ledger_entry_equal(const LedgerEntry *a, const LedgerEntry *b) {
+    return a->state == b->state && a->row_count == b->row_count && a->size == b->size && a->hash == b->hash &&
+           strcmp(a->version, b->version) == 0 &&
+           (a->state == ENTRY_LOADED ||
+            (a->cause->line == b->cause->line && strcmp(a->cause->message, b->cause->message) == 0));
+}

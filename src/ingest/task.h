@@ -1,0 +1,41 @@
+/* task.h: the second step of a load. A task converts some splits into data files, on a guess at the table's shape, and
+ * reports the evidence. It shares nothing with other tasks, and what goes in and comes out is plain data. */
+#pragma once
+
+#include "delta/writer.h"
+#include "ingest/columns.h"
+
+typedef struct {
+    Split split;
+    bool is_skipped; /* Its file is held. */
+
+    SplitResult result;
+    Status status;         /* Of reading it. */
+    const SiltNote *fault; /* Unless that is SILT_OK. Its line counts from the split's start. */
+    bool has_written;      /* Some of its rows are in the task's data files. */
+} Piece;
+
+typedef struct {
+    Piece *pieces;
+    size_t piece_count;
+
+    const Shape *shape; /* That it last ran with; NULL while it has yet to run, or to run again. */
+    bool is_spoilt;     /* It wrote part of a piece and could not write the rest, so it kept no files. */
+    DeltaFile *files;
+    size_t file_count;
+    Notes notes;
+    Arena arena;
+} Task;
+
+typedef struct {
+    Job *job;
+    Store *source;
+    Store *table; /* NULL writes nothing. */
+    const ReadRules *rules;
+    uint64_t table_rows; /* About how many the table will have. */
+} TaskSetting;
+
+/* Replaces any earlier outcome. A source that cannot be read fails only its piece. */
+MUST_USE Status task_run(Task *task, const TaskSetting *setting, const Shape *shape, Error *error);
+/* Deletes the data files that it still has. */
+void task_free(Task *task, Store *table);

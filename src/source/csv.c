@@ -1,0 +1,388 @@
+#include "source/csv.h"
+
+#include <stdlib.h>
+
+#include "source/csv_layout.h"
+
+/* A block, its marks and its parsed values fit the L2 cache; wide files get more, so that each column has some rows. */
+#define BLOCK_BYTES_MIN (128 * KIB)
+#define BLOCK_BYTES_MAX (2 * MIB)
+#define BLOCK_BYTES_PER_COLUMN (2 * KIB)
+#define NAME_BYTES_MAX (16 * KIB)
+#define GUESS_BYTES (16 * KIB)
+enum { GUESS_TRIES_MAX = 1000, GUESS_ROWS = 32, FOOTER_HINT_ROWS = 10 };
+
+struct Csv {
+    const ReadRules *rules;
+    BadRowHandler *on_bad_row;
+    void *context;
+    CsvText text;
+    const Split *split;
+    size_t width;
+    uint64_t last_row_offset; /* A row that starts later is the next split's. */
+    uint64_t rows_to_skip, blank_count;
+    bool ended;
+
+    /* The current block. */
+    size_t end;
+    Buffer rows;        /* uint32_t: CsvRow.first of each good row. */
+    Buffer lines;       /* uint64_t: the line of each, as far as anyone has asked. */
+    Buffer odd_columns; /* bool for each column: some field of it must be decoded. */
+    Buffer starts, sizes;
+};
+
+Status csv_open(Job *job, Store *store, const ReadRules *rules, BadRowHandler *on_bad_row, void *context, Csv **out,
+                Error *error) {
+    *out = malloc(sizeof **out);
+    if (!*out) return error_no_memory(error);
+    **out = (Csv){rules, on_bad_row, context, .text.input = {job, store}};
+    return SILT_OK;
+}
+
+void csv_close(Csv *csv) {
+    if (!csv) return;
+    csv_text_free(&csv->text);
+    Buffer *buffers[] = {&csv->rows, &csv->lines, &csv->odd_columns, &csv->starts, &csv->sizes};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
+    free(csv);
+}
+
+static Status refuse_text_after_quote(size_t column, Error *error) {
+    error_format(error, "field %zu has text after its closing quote", column + 1);
+    error_hint(error,
+               "A quote inside quotes must be doubled. If this file writes \\\" use --escape '\\'; if its quotes "
+               "are plain text use --quote none.");
+    return SILT_CORRUPT;
+}
+
+static Status append_name(const Csv *csv, CsvRow header, size_t column, Buffer *names, Error *error) {
+    Bytes field = csv->rules->options->no_header ? BYTES("") : csv_field(&csv->text, header, column);
+    if (field.size > NAME_BYTES_MAX)
+        return error_set(error, SILT_LIMIT, "the name of column %zu is longer than the limit of %zu KiB", column + 1,
+                         NAME_BYTES_MAX / KIB);
+    if (memchr(field.data, 0, field.size))
+        return error_set(error, SILT_CORRUPT, "the name of column %zu holds a zero byte", column + 1);
+    if (!buffer_reserve(names, field.size + 1)) return error_no_memory(error);
+    size_t size;
+    if (!csv_decode_field(&csv->text.dialect, field, names->data + names->size, &size))
+        return refuse_text_after_quote(column, error);
+    names->size += size;
+    buffer_append_byte(names, 0);
+    return SILT_OK;
+}
+
+static Status read_header(Csv *csv, Buffer *names, Error *error) {
+    CsvText *text = &csv->text;
+    CsvRow header = csv_row(text, 0);
+    TRY(csv_text_check_utf8(text, csv_row_end(text, header), error));
+    csv->width = header.field_count;
+    Status status = SILT_OK;
+    if (csv->width > COLUMN_COUNT_MAX)
+        status = error_set(error, SILT_LIMIT, "the row has more than the limit of %d columns", COLUMN_COUNT_MAX);
+    for (size_t column = 0; column < csv->width && status == SILT_OK; column++)
+        status = append_name(csv, header, column, names, error);
+    if (status != SILT_OK) error->line = text->start_line;
+    csv_text_advance(text, csv->rules->options->no_header ? text->start : csv_row_end(text, header) + 1);
+    return status;
+}
+
+static void note_layout(const Csv *csv, const CsvLayout *layout, Notes *notes) {
+    const CsvText *text = &csv->text;
+    SiltNote place = {.file = csv->split->object->path};
+    Bytes delimiter = text->dialect.delimiter;
+    if (text->input.has_mark && text->input.encoding)
+        notes_add(notes, place, "read as %s, as its byte order mark says", text->input.encoding);
+    if (!csv->rules->has_delimiter && delimiter.size && delimiter.data[0] != ',')
+        notes_add(notes, place, "fields are separated by %s%.*s%s", delimiter.data[0] == '\t' ? "tabs" : "\"",
+                  delimiter.data[0] != '\t', (const char *)delimiter.data, delimiter.data[0] == '\t' ? "" : "\"");
+    if (text->dialect.spaced) notes_add(notes, place, "the space after each separator is left out of the values");
+    place.line = text->start_line;
+    place.hint = "If the header is another line, say how many come before it with --skip-rows.";
+    if (layout->title_line_count)
+        notes_add(notes, place, "skipped %llu title line%s above the header",
+                  (unsigned long long)layout->title_line_count, plural(layout->title_line_count));
+}
+
+/* The first field of the row that holds an oddity and is wrongly quoted, or NO_COLUMN. Moves *oddity past the row. */
+static size_t check_oddities(Csv *csv, CsvRow row, size_t *oddity) {
+    const CsvMarks *marks = &csv->text.marks;
+    size_t bad_column = NO_COLUMN, size;
+    for (size_t column = 0; column < row.field_count && *oddity < marks->oddity_count; column++) {
+        uint32_t end = marks->ends[row.first + column];
+        if (marks->oddities[*oddity] > end) continue;
+        while (*oddity < marks->oddity_count && marks->oddities[*oddity] <= end) ++*oddity;
+        if (column < csv->odd_columns.size) csv->odd_columns.data[column] = true;
+        bool whole = csv_decode_field(&csv->text.dialect, csv_field(&csv->text, row, column), NULL, &size);
+        if (!whole && bad_column == NO_COLUMN) bad_column = column;
+    }
+    return bad_column;
+}
+
+/* From a line inside quotes, the rows that seem to follow have the wrong width or broken quotes. */
+static bool starts_with_good_rows(Csv *csv) {
+    const CsvText *text = &csv->text;
+    size_t oddity = 0;
+    for (size_t i = 0; i < MIN(text->marks.row_count, (size_t)GUESS_ROWS); i++) {
+        CsvRow row = csv_row(text, i);
+        if (check_oddities(csv, row, &oddity) != NO_COLUMN) return false;
+        if (row.field_count != csv->width && !csv_row_is_blank(text, row)) return false;
+    }
+    return true;
+}
+
+/* Whether a line end is inside quotes cannot be known without all that precedes it, so the first row is guessed. */
+static Status guess_first_row(Csv *csv, Error *error) {
+    CsvText *text = &csv->text;
+    bool found = true;
+    for (int tries = 0; found && tries < GUESS_TRIES_MAX; tries++) {
+        TRY(csv_text_skip_line(text, &found, error));
+        TRY(csv_text_mark(text, GUESS_ROWS, GUESS_BYTES, error));
+        if (!text->marks.has_quotes || starts_with_good_rows(csv)) break;
+    }
+    csv_text_unmark(text);
+    return SILT_OK;
+}
+
+static Status seek_first_row(Csv *csv, Error *error) {
+    CsvText *text = &csv->text;
+    const Split *split = csv->split;
+    input_seek_own_start(&text->input, split->range);
+    TRY(csv_text_begin(text, split->range.start, error));
+    if (split->first_row)
+        TRY(csv_text_skip_to(text, split->first_row, error));
+    else
+        TRY(guess_first_row(csv, error));
+    text->start_line = 1;
+    return SILT_OK;
+}
+
+Status csv_begin(Csv *csv, const Split *split, Notes *notes, Buffer *out_names, SplitResult *result, Error *error) {
+    const ReadOptions *options = csv->rules->options;
+    CsvText *text = &csv->text;
+    bool is_first = split->range.start == 0;
+    csv->split = split;
+    csv->blank_count = csv->width = csv->odd_columns.size = 0;
+    csv->rows_to_skip = is_first ? options->skip_after_header : 0;
+    text->read_size = BLOCK_BYTES_MIN;
+    TRY(input_begin(&text->input, split->object, split->range, file_kind(split->object->path, options).packing,
+                    options->encoding, error));
+    TRY(csv_text_begin(text, 0, error));
+    CsvLayout layout;
+    TRY(csv_find_layout(text, csv->rules, &layout, error));
+    if (is_first) note_layout(csv, &layout, notes);
+    if (!layout.is_empty) TRY(read_header(csv, out_names, error));
+    text->read_size = MIN(MAX(csv->width * BLOCK_BYTES_PER_COLUMN, BLOCK_BYTES_MIN), BLOCK_BYTES_MAX);
+    result->has_semicolons = bytes_equal(text->dialect.delimiter, BYTES(";"));
+
+    /* Where the text cannot be entered midway, the first split reads it all. */
+    bool can_split = input_can_seek(&text->input) && !layout.is_empty;
+    csv->last_row_offset = can_split && split->range.end < split->object->size ? split->range.end : UINT64_MAX;
+    csv->ended = layout.is_empty || (!is_first && !can_split);
+    if (!is_first && can_split) TRY(seek_first_row(csv, error));
+    result->first_row = can_split ? text->start_offset : 0;
+    csv->end = text->start;
+    return SILT_OK;
+}
+
+static uint64_t line_at(const Csv *csv, size_t position) {
+    return csv->text.start_line + csv_text_count_lines(&csv->text, csv->text.start, position);
+}
+
+static Status refuse_width(const Csv *csv, size_t index, Error *error) {
+    const CsvText *text = &csv->text;
+    size_t count = csv_row(text, index).field_count;
+    error_format(error, "the row has %zu field%s, but the %s has %zu", count, plural(count),
+                 csv->rules->options->no_header ? "first row" : "header", csv->width);
+    bool near_end = csv_text_all_marked(text) && text->marks.row_count - index <= FOOTER_HINT_ROWS;
+    error_hint(error, "%sTo load the other rows, use --on-error skip-rows.",
+               count > csv->width ? "Put quotes around values that hold the separator, or skip lines above the real "
+                                    "header with --skip-rows. "
+               : near_end         ? "If this is a footer, skip it with --skip-footer. "
+                                  : "");
+    return SILT_CORRUPT;
+}
+
+typedef struct {
+    size_t position;
+    uint64_t line;
+} LineCursor;
+
+/* For any row that is not plainly good. */
+static Status examine_row(Csv *csv, size_t index, size_t *oddity, LineCursor *cursor, bool *out_good, Error *error) {
+    const CsvText *text = &csv->text;
+    CsvRow row = csv_row(text, index);
+    size_t bad_column = check_oddities(csv, row, oddity);
+    *out_good = false;
+    if (csv_row_is_blank(text, row)) {
+        csv->blank_count += row.field_count > 1;
+    } else if (csv->rows_to_skip) {
+        csv->rows_to_skip--;
+    } else if (bad_column == NO_COLUMN && row.field_count == csv->width) {
+        *out_good = true;
+    } else {
+        if (bad_column != NO_COLUMN)
+            refuse_text_after_quote(bad_column, error);
+        else
+            refuse_width(csv, index, error);
+        cursor->line += csv_text_count_lines(text, cursor->position, csv_row_start(text, row));
+        cursor->position = csv_row_start(text, row);
+        error->line = cursor->line;
+        return csv->on_bad_row(csv->context, csv_row_bytes(text, row), error);
+    }
+    return SILT_OK;
+}
+
+static Status choose_rows(Csv *csv, size_t row_count, Error *error) {
+    const CsvText *text = &csv->text;
+    const CsvMarks *marks = &text->marks;
+    csv->odd_columns.size = csv->lines.size = 0;
+    buffer_append_zeros(&csv->odd_columns, csv->width);
+    if (!buffer_resize(&csv->rows, row_count * sizeof(uint32_t)) || csv->odd_columns.failed)
+        return error_no_memory(error);
+    uint32_t *rows = BUFFER_ITEMS(&csv->rows, uint32_t);
+    uint8_t separator = text->dialect.delimiter.size ? text->dialect.delimiter.data[0] : 0;
+    LineCursor cursor = {text->start, text->start_line};
+    size_t good_count = 0, oddity = 0;
+    for (size_t i = 0; i < row_count; i++) {
+        CsvRow row = csv_row(text, i);
+        uint8_t first = text->window.data[csv_row_start(text, row)];
+        if (first == '\n') continue;
+        bool may_be_blank = first <= ' ' || first == separator || first == 0xC2;
+        bool is_odd = oddity < marks->oddity_count && marks->oddities[oddity] <= csv_row_end(text, row), good = true;
+        if (UNLIKELY(row.field_count != csv->width || may_be_blank || is_odd || csv->rows_to_skip))
+            TRY(examine_row(csv, i, &oddity, &cursor, &good, error));
+        rows[good_count] = row.first;
+        good_count += good;
+    }
+    csv->rows.size = good_count * sizeof(uint32_t);
+    return SILT_OK;
+}
+
+/* How many marked rows come before the last --skip-footer that are not blank. */
+static size_t count_above_footer(const Csv *csv) {
+    size_t count = csv->text.marks.row_count;
+    for (uint64_t left = csv->rules->options->skip_footer; left && count; count--)
+        left -= !csv_row_is_blank(&csv->text, csv_row(&csv->text, count - 1));
+    return count;
+}
+
+/* Marks a block, and gives the number of rows in it that are this split's own. */
+static Status mark_block(Csv *csv, size_t *out_count, Error *error) {
+    CsvText *text = &csv->text;
+    for (size_t size = text->read_size;; size *= 2) {
+        TRY(csv_text_mark(text, SIZE_MAX, size - size / 4, error));
+        *out_count = count_above_footer(csv);
+        if (*out_count || csv_text_all_marked(text)) break;
+        if (size > CSV_ROW_BYTES_MAX)
+            return error_set(error, SILT_LIMIT, "the footer is longer than the limit of %zu MiB",
+                             CSV_ROW_BYTES_MAX / MIB);
+    }
+    csv->ended = !text->marks.row_count;
+    uint64_t reach = csv->last_row_offset - text->start_offset;
+    while (*out_count && csv_row_start(text, csv_row(text, *out_count - 1)) - text->start > reach) --*out_count;
+    size_t passed = *out_count ? *out_count : text->marks.row_count; /* Nothing but the footer is left. */
+    if (passed) csv->end = csv_row_end(text, csv_row(text, passed - 1)) + 1;
+    return SILT_OK;
+}
+
+Status csv_next(Csv *csv, size_t *out_row_count, Error *error) {
+    CsvText *text = &csv->text;
+    for (*out_row_count = 0; !*out_row_count && !csv->ended;) {
+        csv_text_advance(text, csv->end);
+        csv->ended = text->start_offset > csv->last_row_offset;
+        size_t marked_count = 0;
+        if (!csv->ended) TRY(mark_block(csv, &marked_count, error));
+        if (!marked_count) continue;
+        TRY(csv_text_check_utf8(text, csv->end, error));
+        TRY(choose_rows(csv, marked_count, error));
+        *out_row_count = BUFFER_COUNT(&csv->rows, uint32_t);
+    }
+    /* Decoded fields go after the text, so that they too are spans of the window. */
+    size_t span_bytes = (*out_row_count + SPAN_SLACK) * sizeof(uint32_t);
+    bool has_room =
+        buffer_resize(&csv->starts, span_bytes) && buffer_resize(&csv->sizes, span_bytes) &&
+        buffer_reserve(&csv->lines, *out_row_count * sizeof(uint64_t)) &&
+        buffer_reserve(&text->window, SPAN_MARGIN + (text->marks.oddity_count ? csv->end - text->start : 0));
+    return has_room ? SILT_OK : error_no_memory(error);
+}
+
+Status csv_finish(Csv *csv, Notes *notes, SplitResult *result, Error *error) {
+    CsvText *text = &csv->text;
+    if (csv->blank_count)
+        notes_add(notes, (SiltNote){.file = csv->split->object->path}, "skipped rows of bare separators");
+    bool was_split = input_can_seek(&text->input) && csv->width;
+    result->next_row = was_split ? text->start_offset : 0;
+    result->line_count = text->start_line - 1;
+    return input_finish(&text->input, &result->hash, error);
+}
+
+static CsvRow good_row(const Csv *csv, size_t row) {
+    return (CsvRow){BUFFER_ITEMS(&csv->rows, uint32_t)[row], (uint32_t)csv->width};
+}
+
+static void take_off_quotes(Spans *spans, uint8_t quote) {
+    for (size_t i = 0; i < spans->count; i++) {
+        uint32_t quoted = (spans->text[spans->starts[i]] == quote) & (spans->sizes[i] != 0);
+        spans->sizes[i] -= 2 * quoted;
+        spans->starts[i] = quoted && !spans->sizes[i] ? SPAN_EMPTY_STRING : spans->starts[i] + quoted;
+    }
+}
+
+/* Only fields with quotes or escapes inside are copied. */
+static void decode_column(Csv *csv, size_t position, Spans *spans) {
+    const CsvDialect *dialect = &csv->text.dialect;
+    Buffer *window = &csv->text.window;
+    size_t spare = window->size + BUFFER_PADDING;
+    for (size_t row = 0; row < spans->count; row++) {
+        Bytes field = csv_field(&csv->text, good_row(csv, row), position);
+        bool quoted = field.size && dialect->quote && field.data[0] == dialect->quote;
+        Bytes inner = {field.data + quoted, field.size - (quoted ? 2 : 0)};
+        if ((quoted && memchr(inner.data, dialect->quote, inner.size)) ||
+            (dialect->escape && memchr(inner.data, dialect->escape, inner.size))) {
+            csv_decode_field(dialect, field, window->data + spare, &inner.size);
+            inner.data = window->data + spare;
+            spare += inner.size;
+        }
+        spans->starts[row] = quoted && !inner.size ? SPAN_EMPTY_STRING : (uint32_t)(inner.data - window->data);
+        spans->sizes[row] = (uint32_t)inner.size;
+    }
+}
+
+Spans csv_column(Csv *csv, size_t position) {
+    const CsvText *text = &csv->text;
+    Spans spans = {text->window.data, BUFFER_ITEMS(&csv->starts, uint32_t), BUFFER_ITEMS(&csv->sizes, uint32_t),
+                   BUFFER_COUNT(&csv->rows, uint32_t)};
+    if (csv->odd_columns.data[position] || text->dialect.spaced || text->dialect.delimiter.size > 1) {
+        decode_column(csv, position, &spans);
+    } else {
+        KERNEL_PICK(csv_gather)(text->marks.ends + position, BUFFER_ITEMS(&csv->rows, uint32_t), &spans);
+        if (text->marks.has_quotes) take_off_quotes(&spans, text->dialect.quote);
+    }
+    spans_end(&spans);
+    return spans;
+}
+
+uint64_t csv_line(Csv *csv, size_t row) {
+    uint64_t *lines = BUFFER_ITEMS(&csv->lines, uint64_t);
+    for (size_t next = BUFFER_COUNT(&csv->lines, uint64_t); next <= row; next++) {
+        size_t start = csv_row_start(&csv->text, good_row(csv, next));
+        lines[next] =
+            next ? lines[next - 1] +
+                       csv_text_count_lines(&csv->text, csv_row_start(&csv->text, good_row(csv, next - 1)), start)
+                 : line_at(csv, start);
+        csv->lines.size += sizeof *lines;
+    }
+    return lines[row];
+}
+
+Bytes csv_row_text(const Csv *csv, size_t row) { return csv_row_bytes(&csv->text, good_row(csv, row)); }
+
+size_t csv_drop_rows(Csv *csv, const uint8_t *flags) {
+    uint32_t *rows = BUFFER_ITEMS(&csv->rows, uint32_t);
+    size_t kept = 0;
+    for (size_t row = 0; row < BUFFER_COUNT(&csv->rows, uint32_t); row++)
+        if (!flags[row]) rows[kept++] = rows[row];
+    csv->rows.size = kept * sizeof *rows;
+    csv->lines.size = 0;
+    return kept;
+}

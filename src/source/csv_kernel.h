@@ -1,0 +1,38 @@
+/* csv_kernel.h: where the fields of CSV text end, found 64 bytes at a time. */
+#pragma once
+
+#include "base/cpu.h"
+#include "column/spans.h"
+
+typedef struct {
+    Bytes delimiter;       /* Empty if each line is one field. */
+    uint8_t quote, escape; /* 0 for none. */
+    bool spaced;           /* A space follows each delimiter, and is no part of the value. */
+} CsvDialect;
+
+/* What the bytes so far mean for the next one. At the start of a row, only `starts_field` is set. */
+typedef struct {
+    uint64_t quoted;                                                                         /* All ones or none. */
+    uint64_t starts_field, follows_space, follows_closing_quote, follows_return, is_escaped; /* 0 or 1. */
+    size_t delimiter_from; /* Delimiters of several bytes do not overlap. */
+} CsvCarry;
+
+/* The lists grow from their counts, and each needs room for an entry for every byte, and 64 more. */
+typedef struct {
+    /* The last byte of each delimiter, and each CR or LF, outside quotes. So a CRLF also ends an empty row. */
+    uint32_t *ends;
+    uint32_t *row_ends; /* Which of `ends` end rows. */
+    uint32_t *oddities; /* Bytes in fields that need more than their outer quotes taken off. */
+    size_t end_count, row_count, oddity_count;
+    uint64_t line_count; /* Of line ends, quoted ones too. */
+    bool has_quotes;
+    CsvCarry carry;
+} CsvMarks;
+
+/* Marks text[start] to text[end - 1], a whole number of blocks. */
+typedef void CsvKernel(const CsvDialect *dialect, const uint8_t *text, size_t start, size_t end, CsvMarks *marks);
+KERNEL_DECLARE(CsvKernel, csv_mark);
+
+/* Fills spans->count spans: field i lies between ends[rows[i] - 1] and ends[rows[i]]. */
+typedef void CsvGather(const uint32_t *ends, const uint32_t *rows, const Spans *spans);
+KERNEL_DECLARE(CsvGather, csv_gather);

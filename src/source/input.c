@@ -1,0 +1,148 @@
+#include "source/input.h"
+
+#include <errno.h>
+
+#include "base/text.h"
+#include "source/hash.h"
+
+#define READ_BYTES (256 * KIB)
+#define PREFETCH_BYTES (4 * MIB)
+
+static void input_end(Input *input) {
+    unpacker_close(input->unpacker);
+    if (input->converts) iconv_close(input->converter);
+}
+
+Status input_begin(Input *input, const StoreObject *object, ByteRange own, Packing packing, const char *encoding,
+                   Error *error) {
+    input_end(input);
+    if (encoding && (text_is_word(bytes_of(encoding), "utf-8") || text_is_word(bytes_of(encoding), "utf8")))
+        encoding = NULL;
+    *input = (Input){input->job,
+                     input->store,
+                     object,
+                     .prefetched = own.start,
+                     .unhashed = own,
+                     .packed = input->packed,
+                     .encoding = encoding,
+                     .encoded = input->encoded};
+    input->packed.size = input->encoded.size = 0;
+    return packing ? unpacker_open(packing, &input->unpacker, error) : SILT_OK;
+}
+
+void input_free(Input *input) {
+    input_end(input);
+    buffer_free(&input->packed);
+    buffer_free(&input->encoded);
+}
+
+static void prefetch_ahead(Input *input) {
+    while (input->prefetched < MIN(input->offset + 2 * PREFETCH_BYTES, input->unhashed.end)) {
+        size_t size = MIN(PREFETCH_BYTES, input->unhashed.end - input->prefetched);
+        store_prefetch(input->store, input->object, input->prefetched, size);
+        input->prefetched += size;
+    }
+}
+
+static void hash_own_part(Input *input, Bytes read, uint64_t offset) {
+    ByteRange *left = &input->unhashed;
+    uint64_t end = MIN(offset + read.size, left->end);
+    if (left->start < offset || left->start >= end) return;
+    input->hash += KERNEL_PICK(hash_part)((Bytes){read.data + (left->start - offset), end - left->start}, left->start);
+    job_advance(input->job, end - left->start);
+    left->start = end;
+}
+
+static Status read_stored(Input *input, size_t size, Buffer *out, Error *error) {
+    TRY(job_check(input->job, error));
+    size =
+        MIN((size + HASH_CHUNK_BYTES - 1) / HASH_CHUNK_BYTES * HASH_CHUNK_BYTES, input->object->size - input->offset);
+    if (!buffer_reserve(out, size)) return error_no_memory(error);
+    if (!size) return SILT_OK;
+    prefetch_ahead(input);
+    TRY(store_read(input->store, input->object, input->offset, size, out->data + out->size, error));
+    hash_own_part(input, (Bytes){out->data + out->size, size}, input->offset);
+    input->offset += size;
+    out->size += size;
+    return SILT_OK;
+}
+
+static Status read_unpacked(Input *input, size_t size, Buffer *out, Error *error) {
+    if (!input->unpacker) return read_stored(input, size, out, error);
+    TRY(job_check(input->job, error));
+    for (size_t end = out->size + size;;) {
+        Cursor packed = {input->packed.data, input->packed.size, input->packed_used};
+        if (packed.data) TRY(unpacker_run(input->unpacker, &packed, end - out->size, out, error));
+        input->packed_used = packed.offset;
+        if (out->size == end) return SILT_OK;
+        if (input->offset == input->object->size) return unpacker_finish(input->unpacker, error);
+        input->packed.size = input->packed_used = 0;
+        TRY(read_stored(input, READ_BYTES, &input->packed, error));
+    }
+}
+
+/* Keeps a character that is cut in two for the next call. */
+static Status convert(Input *input, bool at_end, Buffer *out, Error *error) {
+    char *from = (char *)input->encoded.data;
+    size_t left = input->encoded.size;
+    int stop = 0;
+    do {
+        size_t room = left * 2 + 64;
+        if (!buffer_reserve(out, room)) return error_no_memory(error);
+        char *to = (char *)out->data + out->size;
+        /* Converters that compose accents hold back a character until they are flushed. */
+        stop = iconv(input->converter, at_end && !left ? NULL : &from, &left, &to, &room) == (size_t)-1 ? errno : 0;
+        out->size = (size_t)((uint8_t *)to - out->data);
+    } while (stop == E2BIG);
+    if (stop == EILSEQ || (stop && at_end)) {
+        buffer_append_byte(out, 0xFF);
+        left = 0;
+    }
+    if (left) memmove(input->encoded.data, from, left);
+    input->encoded.size = left;
+    return buffer_status(out, error);
+}
+
+static Status choose_encoding(Input *input, Bytes head, Error *error) {
+    input->begun = true;
+    bool is_utf8 = bytes_starts_with(head, BYTES("\xEF\xBB\xBF"));
+    input->has_mark =
+        is_utf8 || bytes_starts_with(head, BYTES("\xFF\xFE")) || bytes_starts_with(head, BYTES("\xFE\xFF"));
+    if (input->has_mark)
+        input->encoding = is_utf8 ? NULL : bytes_starts_with(head, BYTES("\xFF\xFE\0\0")) ? "UTF-32" : "UTF-16";
+    if (!input->encoding) return SILT_OK;
+    input->converter = iconv_open("UTF-8", input->encoding);
+    input->converts = input->converter != ICONV_NONE;
+    return input->converts ? SILT_OK
+                           : error_set(error, SILT_IO, "cannot read %s: %s", input->encoding, strerror(errno));
+}
+
+Status input_read(Input *input, size_t size, Buffer *out, Error *error) {
+    size_t start = out->size;
+    if (!input->converts) {
+        TRY(read_unpacked(input, size, out, error));
+        if (input->begun) return SILT_OK;
+        TRY(choose_encoding(input, bytes_from(buffer_bytes(out), start), error));
+        if (!input->converts) return SILT_OK;
+        buffer_append_bytes(&input->encoded, bytes_from(buffer_bytes(out), start));
+        out->size = start;
+        TRY(buffer_status(&input->encoded, error));
+        TRY(convert(input, false, out, error));
+    }
+    for (bool at_end = false; out->size == start && !at_end;) {
+        size_t kept = input->encoded.size;
+        TRY(read_unpacked(input, size, &input->encoded, error));
+        at_end = input->encoded.size == kept;
+        TRY(convert(input, at_end, out, error));
+    }
+    return SILT_OK;
+}
+
+Status input_finish(Input *input, uint64_t *out_hash, Error *error) {
+    for (input->offset = input->unhashed.start; input->offset < input->unhashed.end;) {
+        input->packed.size = 0;
+        TRY(read_stored(input, READ_BYTES, &input->packed, error));
+    }
+    *out_hash = input->hash;
+    return SILT_OK;
+}

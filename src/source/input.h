@@ -1,0 +1,50 @@
+/* input.h: one version of a file as a stream of UTF-8: read, hashed, unpacked and converted from its encoding.
+ * Bytes that are not of the encoding come out as 0xFF, which is never UTF-8, so that the reader can name their line.
+ * A zeroed Input may be ended or freed. It keeps its buffers from one file to the next. Threads: one at a time. */
+#pragma once
+
+#include <iconv.h>
+
+#include "source/unpack.h"
+#include "store/store.h"
+
+/* What iconv_open gives when it fails. */
+#define ICONV_NONE ((iconv_t)-1) /* NOLINT(performance-no-int-to-ptr) */
+
+/* Part of a file, whose ends are multiples of HASH_CHUNK_BYTES or the file's own. */
+typedef struct {
+    uint64_t start, end;
+} ByteRange;
+
+typedef struct {
+    Job *job;
+    Store *store;
+    const StoreObject *object;
+    uint64_t offset, prefetched;
+    ByteRange unhashed;
+    uint64_t hash;
+
+    Unpacker *unpacker;
+    Buffer packed;
+    size_t packed_used;
+
+    const char *encoding; /* NULL for UTF-8. Known after the first read. */
+    bool has_mark;        /* A byte order mark, which outranks the encoding that was asked for. */
+    bool begun, converts;
+    iconv_t converter;
+    Buffer encoded;
+} Input;
+
+/* Reads from the file's start. Only the bytes of `own` are hashed and counted as progress. */
+MUST_USE Status input_begin(Input *input, const StoreObject *object, ByteRange own, Packing packing,
+                            const char *encoding, Error *error);
+/* Appends about `size` bytes, or none at the end. A UTF-8 byte order mark is passed on. */
+MUST_USE Status input_read(Input *input, size_t size, Buffer *out, Error *error);
+
+/* Whether offsets in the stream are offsets in the file. Known after the first read. */
+static inline bool input_can_seek(const Input *input) { return !input->unpacker && !input->converts; }
+static inline void input_seek_own_start(Input *input, ByteRange own) { input->offset = own.start; }
+
+/* Reads whatever is left of its own range, and gives the hash of that range. */
+MUST_USE Status input_finish(Input *input, uint64_t *out_hash, Error *error);
+void input_free(Input *input);

@@ -1,0 +1,59 @@
+#include "source/notes.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+SiltNote note_copy(Arena *arena, SiltNote note) {
+    note.message = arena_string(arena, note.message);
+    note.hint = arena_string(arena, note.hint ? note.hint : "");
+    note.file = arena_string(arena, note.file ? note.file : "");
+    note.file_count = MAX(note.file_count, 1U);
+    return note;
+}
+
+static void keep(Notes *notes, SiltNote note) {
+    size_t index = map_get(&notes->by_message, bytes_of(note.message));
+    if (index != MAP_ABSENT) {
+        BUFFER_ITEMS(&notes->items, SiltNote)[index].file_count += MAX(note.file_count, 1U);
+        return;
+    }
+    Error unused;
+    index = BUFFER_COUNT(&notes->items, SiltNote);
+    note = note_copy(&notes->arena, note);
+    BUFFER_PUSH(&notes->items, note);
+    if (notes->arena.failed || notes->items.failed ||
+        map_put(&notes->by_message, bytes_of(note.message), index, &unused) != SILT_OK)
+        notes->arena.failed = true;
+}
+
+void notes_add(Notes *notes, SiltNote place, const char *format, ...) {
+    Error text;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text.message, sizeof text.message, format, arguments);
+    va_end(arguments);
+    place.message = text.message;
+    keep(notes, place);
+}
+
+void notes_merge(Notes *notes, const Notes *from) {
+    notes->arena.failed |= from->arena.failed;
+    for (size_t i = 0; i < BUFFER_COUNT(&from->items, SiltNote) && !notes->arena.failed; i++)
+        keep(notes, BUFFER_ITEMS(&from->items, SiltNote)[i]);
+}
+
+Status notes_export(const Notes *notes, Arena *arena, const SiltNote **out, size_t *out_count, Error *error) {
+    TRY(arena_status(&notes->arena, error));
+    *out_count = BUFFER_COUNT(&notes->items, SiltNote);
+    SiltNote *copies = ARENA_ARRAY(arena, SiltNote, *out_count);
+    for (size_t i = 0; copies && i < *out_count; i++)
+        copies[i] = note_copy(arena, BUFFER_ITEMS(&notes->items, SiltNote)[i]);
+    *out = copies;
+    return arena_status(arena, error);
+}
+
+void notes_free(Notes *notes) {
+    buffer_free(&notes->items);
+    map_free(&notes->by_message);
+    arena_free(&notes->arena);
+}

@@ -1,0 +1,38 @@
+/* reader.h: splits of files as batches of the columns and types wanted, with the evidence of what they should be.
+ * A reader takes one split after another, keeping its buffers. It starts no threads, and belongs to one at a time.
+ * Borrows: the Job, the Store and all that the request names.
+ *
+ *   reader_begin, then reader_next until it gives NULL, then reader_finish. After a failure, begin another. */
+#pragma once
+
+#include "source/notes.h"
+#include "source/split.h"
+
+typedef struct {
+    const ReadRules *rules; /* Among them, the columns excluded and the types pinned. */
+    /* Matched to each file's columns by name, ignoring case; those that it lacks are null. Where a file has another
+     * column, or a value that the type cannot hold, the batches stop and only the evidence goes on. */
+    const Schema *schema;
+    /* For each field: the one that takes its digits beyond microseconds, or NO_COLUMN. */
+    const size_t *nanos_columns;
+} ReadRequest;
+
+typedef struct Reader Reader;
+
+/* Results are in `arena`, and what was guessed goes to `notes`. */
+MUST_USE Status reader_open(Job *job, Store *store, const ReadRequest *request, Arena *arena, Notes *notes,
+                            Reader **out, Error *error);
+void reader_close(Reader *reader);
+
+/* `split` and `result` must last until the reader is done with them. After a failure, whose line counts from the
+ * split's start, only result->first_row holds. */
+MUST_USE Status reader_begin(Reader *reader, const Split *split, SplitResult *result, Error *error);
+/* *out is valid until the next call. */
+MUST_USE Status reader_next(Reader *reader, const Batch **out, Error *error);
+MUST_USE Status reader_finish(Reader *reader, Error *error);
+
+/* In place of the three: the evidence of a file's first rows alone, or of all of a later split. */
+MUST_USE Status reader_sample(Reader *reader, const Split *split, SplitResult *result, Error *error);
+
+/* Whether parts of this file can be read side by side. */
+bool reader_can_split(const ReadRules *rules, const char *path);

@@ -1,0 +1,32 @@
+/* rules.h: reading options, checked and made ready for use. Threads may share them once open. */
+#pragma once
+
+#include "column/notation.h"
+#include "column/zone.h"
+#include "source/options.h"
+
+typedef struct {
+    const char *name, *key;
+    Type type;
+} Pin;
+
+typedef struct {
+    const ReadOptions *options; /* Borrowed. */
+    bool has_delimiter;
+    Bytes delimiter;       /* Empty if each line is one field. */
+    uint8_t quote, escape; /* 0 for none. */
+    bool finds_titles;
+    uint64_t skip_lines;
+    Notation stated;
+    TimeZone *zone;
+    const char **excluded_keys; /* One for each of options->exclude. */
+    Pin *pins;                  /* One for each of options->types. */
+    Arena arena;
+} ReadRules;
+
+/* Fails with SILT_USAGE. Close the rules either way. */
+MUST_USE Status read_rules_open(const ReadOptions *options, ReadRules *out, Error *error);
+void read_rules_close(ReadRules *rules);
+
+/* Takes a key from name_loose_key. NULL if the column's type is left to its values. */
+const Pin *read_rules_pin(const ReadRules *rules, const char *loose_key);
