@@ -86,6 +86,52 @@ typedef struct {
     size_t note_count;
 } SiltSyncReport;
 
+/* One JSON object, without a line end, for the caller to free(). NULL when memory runs out. */
+char *silt_sync_report_json(const SiltSyncReport *report);
+char *silt_error_json(SiltStatus status, const SiltError *error);
+
+/* ---- Requests: the options of one command, and one run of it ---- */
+
+typedef enum { SILT_COMMAND_SYNC } SiltCommand;
+
+typedef struct {
+    const char *group;      /* A heading that it shares with its neighbours. */
+    const char *name;       /* As on the command line, without the dashes. */
+    const char *value_name; /* Such as "GLOB"; NULL for a flag. */
+    const char *help;
+    bool is_choice; /* Its values are those in `value_name`, parted by '|'. */
+} SiltOption;
+
+/* The command's options in turn, from 0; false past the last. The texts last as long as the program. */
+bool silt_command_option(SiltCommand command, size_t index, SiltOption *out);
+
+typedef struct SiltRequest SiltRequest;
+
+SiltStatus silt_request_open(SiltCommand command, SiltRequest **out, SiltError *error);
+void silt_request_close(SiltRequest *request);
+/* `name` may have '_' for '-'. A flag takes NULL, "true" or "false". Setting a list adds to it. Copies `value`. */
+SiltStatus silt_request_set(SiltRequest *request, const char *name, const char *value, SiltError *error);
+/* Stops the run soon, or before it starts. Safe from any thread and in a signal handler. */
+void silt_request_cancel(SiltRequest *request);
+
+/* Any of the calls may be NULL. What they are given is gone once they return. */
+typedef struct {
+    SiltProgressCallback *progress;
+    void (*passed)(void *context, const SiltSyncReport *report);
+    void (*failed)(void *context, SiltStatus status, const SiltError *error); /* A pass that a watch outlives. */
+    void *context;
+} SiltSyncListener;
+
+/* Makes `table` equal to `source`: a folder, a file or a glob. Held files are no failure; the report names them.
+ * With the option "watch" it makes passes until it is cancelled, and then returns SILT_OK. A watch fails only at its
+ * start: if the request is wrong, the source is absent, or the first pass is refused.
+ * Where the size of files is limited, the caller should ignore SIGXFSZ, so that passing the limit is an error. */
+SiltStatus silt_sync(SiltRequest *request, const char *source, const char *table, const SiltSyncListener *listener,
+                     SiltError *error);
+
+/* Such as "1.2.3". */
+const char *silt_version(void);
+
 #ifdef __cplusplus
 }
 #endif

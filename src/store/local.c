@@ -35,6 +35,12 @@ Status local_fail(int number, const char *action, Error *error) {
     return error_set(error, SILT_IO, "cannot %s: %c%s", action, reason[0] | 0x20, reason + 1);
 }
 
+Status local_fail_at(const char *path, int number, const char *action, Error *error) {
+    Status status = local_fail(number, action, error);
+    error_in_file(error, path);
+    return status;
+}
+
 Status local_locate(const Store *store, const char *path, char out[PATH_MAX], Error *error) {
     const LocalStore *local = (const LocalStore *)store;
     size_t size = strlen(path);
@@ -82,15 +88,13 @@ StoreObject local_describe(const char *path, const struct stat *info, int64_t no
                          .racy = changed_ns > now_ns - (info->st_ctim.tv_nsec ? FINE_TICK_NS : COARSE_TICK_NS)};
 }
 
-static bool means_absent(int number) { return number == ENOENT || number == ENOTDIR; }
-
 static Status local_stat(Store *store, const char *path, Arena *arena, StoreObject *out, Error *error) {
     char location[PATH_MAX], version[LOCAL_VERSION_SIZE];
     TRY(local_locate(store, path, location, error));
     int64_t now_ns = local_now_ns();
     struct stat info;
     if (stat(location, &info) != 0)
-        return means_absent(errno) ? store_error_absent(error) : local_fail(errno, "look at the file", error);
+        return local_means_absent(errno) ? store_error_absent(error) : local_fail(errno, "look at the file", error);
     if (!S_ISREG(info.st_mode)) return error_set(error, SILT_NOT_FOUND, "it is not a regular file");
     *out = local_describe(arena_string(arena, path), &info, now_ns, version);
     out->version = arena_string(arena, version);
@@ -101,7 +105,7 @@ static Status local_stat(Store *store, const char *path, Arena *arena, StoreObje
 static Status local_identify(Store *store, Arena *arena, const char **out, Error *error) {
     struct statx info;
     if (statx(AT_FDCWD, ((LocalStore *)store)->root, 0, STATX_INO | STATX_BTIME, &info) != 0)
-        return means_absent(errno) ? store_error_absent(error) : local_fail(errno, "look at the folder", error);
+        return local_means_absent(errno) ? store_error_absent(error) : local_fail(errno, "look at the folder", error);
     struct statx_timestamp born = info.stx_mask & STATX_BTIME ? info.stx_btime : (struct statx_timestamp){0};
     *out = arena_format(arena, "%llu-%lld.%09u", info.stx_ino, born.tv_sec, born.tv_nsec);
     return arena_status(arena, error);
@@ -112,8 +116,10 @@ Status local_open_object(const Store *store, const StoreObject *object, int *out
     TRY(local_locate(store, object->path, location, error));
     /* Without O_NONBLOCK, a FIFO that took the file's place would never answer. */
     *out = open(location, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    /* A file server holds a lease on it, which it has now been asked to give up. */
+    if (*out < 0 && errno == EWOULDBLOCK) *out = open(location, O_RDONLY | O_CLOEXEC);
     if (*out >= 0) return SILT_OK;
-    if (!means_absent(errno)) return local_fail(errno, "read the file", error);
+    if (!local_means_absent(errno)) return local_fail(errno, "read the file", error);
     return object->version ? store_error_changed(error) : store_error_absent(error);
 }
 
@@ -174,7 +180,7 @@ static Status local_remove(Store *store, const StoreObject *object, Error *error
     struct stat info;
     if (object->version && stat(location, &info) == 0 && !is_version(&info, object->version))
         return error_set(error, SILT_CHANGED, "the file changed, so it was not deleted");
-    return unlink(location) == 0 || means_absent(errno) ? SILT_OK : local_fail(errno, "delete the file", error);
+    return unlink(location) == 0 || local_means_absent(errno) ? SILT_OK : local_fail(errno, "delete the file", error);
 }
 
 static void local_close(Store *store) { free(store); }
@@ -206,8 +212,7 @@ Status local_store_open(const char *root, const LocalAudience *audience, Store *
     local->store.backend = &local_backend;
     local->audience = audience ? *audience : (LocalAudience){.everyone = true};
     local->root_size = size + 1;
-    memcpy(local->root, root, size);
-    local->root[size] = '/';
+    memcpy(mempcpy(local->root, root, size), "/", sizeof "/");
     *out = &local->store;
     return SILT_OK;
 }

@@ -1,6 +1,7 @@
 /* local_internal.h: what the parts of the local store share. */
 #pragma once
 
+#include <errno.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -16,8 +17,11 @@ typedef struct {
     char root[]; /* Ends in '/'. */
 } LocalStore;
 
+static inline bool local_means_absent(int number) { return number == ENOENT || number == ENOTDIR; }
 /* Fails with "cannot ACTION: REASON", the reason being that of the errno value `number`. */
 MUST_USE Status local_fail(int number, const char *action, Error *error);
+/* The same, naming the file. */
+MUST_USE Status local_fail_at(const char *path, int number, const char *action, Error *error);
 MUST_USE Status local_locate(const Store *store, const char *path, char out[PATH_MAX], Error *error);
 
 /* The clock that file times come from. A job's may be a test's. */

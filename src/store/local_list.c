@@ -36,14 +36,8 @@ typedef struct {
     char versions[PAGE_ENTRIES][LOCAL_VERSION_SIZE];
 } Page;
 
-static Status fail_at(const char *path, const char *action, Error *error) {
-    Status status = local_fail(errno, action, error);
-    error_in_file(error, path);
-    return status;
-}
-
 /* It went since its name was read, or it is a link that leads nowhere. */
-static bool has_vanished(void) { return errno == ENOENT || errno == ENOTDIR || errno == ELOOP; }
+static bool has_vanished(void) { return local_means_absent(errno) || errno == ELOOP; }
 
 static bool is_wanted(const StoreListing *listing, const char *path, bool is_folder) {
     if (is_folder ? !listing->recursive : listing->after && strcmp(path, listing->after) <= 0) return false;
@@ -55,7 +49,7 @@ static Status read_entries(Folder *folder, Buffer *out, Error *error) {
         errno = 0;
         const struct dirent *entry = readdir(folder->stream);
         folder->ended = !entry;
-        if (!entry && errno) return fail_at((const char *)folder->path.data, "list the folder", error);
+        if (!entry && errno) return local_fail_at((const char *)folder->path.data, errno, "list the folder", error);
         if (!entry || strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0) continue;
         buffer_append_byte(out, entry->d_type);
         buffer_append_bytes(out, folder->path);
@@ -78,13 +72,13 @@ static Status look_at(Folder *folder, uint8_t type, const char *path, int64_t no
     struct stat info;
     if (type == DT_UNKNOWN) {
         if (fstatat(dirfd(folder->stream), name, &info, AT_SYMLINK_NOFOLLOW) != 0)
-            return has_vanished() ? SILT_OK : fail_at(path, "look at the file", error);
+            return has_vanished() ? SILT_OK : local_fail_at(path, errno, "look at the file", error);
         type = IFTODT(info.st_mode);
     }
     if (type == DT_DIR && is_wanted(listing, path, true)) queue_folder(folder->walk, path);
     if ((type != DT_REG && type != DT_LNK) || !is_wanted(listing, path, false)) return SILT_OK;
     if (fstatat(dirfd(folder->stream), name, &info, 0) != 0)
-        return has_vanished() ? SILT_OK : fail_at(path, "look at the file", error);
+        return has_vanished() ? SILT_OK : local_fail_at(path, errno, "look at the file", error);
     if (!S_ISREG(info.st_mode)) return SILT_OK;
     size_t slot = page->object_count++;
     page->objects[slot] = local_describe(path, &info, now_ns, page->versions[slot]);
@@ -134,7 +128,7 @@ static Status list_folder(void *context, size_t index, Error *error) {
     const char *path = BUFFER_ITEMS(&walk->level, const char *)[index];
     const char *below_top = path[walk->top_size] ? path + walk->top_size : ".";
     int descriptor = openat(walk->top, below_top, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0) return has_vanished() ? SILT_OK : fail_at(path, "list the folder", error);
+    if (descriptor < 0) return has_vanished() ? SILT_OK : local_fail_at(path, errno, "list the folder", error);
     Folder folder = {walk, bytes_of(path), PTHREAD_MUTEX_INITIALIZER, fdopendir(descriptor)};
     if (!folder.stream) {
         close(descriptor);
@@ -168,7 +162,7 @@ Status local_list(Store *store, Job *job, const StoreListing *listing, Error *er
                  .lock = PTHREAD_MUTEX_INITIALIZER};
     walk.top = open(location, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (walk.top < 0) {
-        if (!has_vanished()) return fail_at(listing->folder, "list the folder", error);
+        if (!has_vanished()) return local_fail_at(listing->folder, errno, "list the folder", error);
         Status status = store_error_absent(error);
         error_in_file(error, listing->folder);
         return status;

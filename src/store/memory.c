@@ -264,8 +264,9 @@ static Status memory_put_if_absent(Store *store, const char *path, Bytes content
 
 static Status memory_writer_open(Store *store, const char *path, StoreWriter **out, Error *error) {
     (void)store, (void)path;
-    *out = calloc(1, sizeof(MemoryWriter));
-    return *out ? SILT_OK : error_no_memory(error);
+    MemoryWriter *writer = calloc(1, sizeof *writer);
+    *out = (StoreWriter *)writer;
+    return writer ? SILT_OK : error_no_memory(error);
 }
 
 static Status memory_writer_append(StoreWriter *writer, Bytes bytes, Error *error) {

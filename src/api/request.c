@@ -1,0 +1,106 @@
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "engine/sync.h"
+
+enum { THREAD_COUNT_MAX = 1024 };
+
+typedef struct {
+    const char *lake;
+    uint64_t thread_count;
+} GeneralOptions;
+
+static const Option general_options[] = {
+    {"lake", OPTION_TEXT, offsetof(GeneralOptions, lake), "DIR",
+     "The lake that holds named tables (default: $SILT_LAKE, else the current folder)."},
+    {"threads", OPTION_COUNT, offsetof(GeneralOptions, thread_count), "N",
+     "How many threads to use (default: one for each core)."},
+};
+
+static const OptionTable general_option_table = {"General", general_options, COUNT_OF(general_options)};
+
+struct SiltRequest {
+    SiltCommand command;
+    Arena arena;
+    GeneralOptions general;
+    SyncOptions sync;
+    atomic_bool cancelled;
+    Job *_Atomic job; /* Lives until the request is closed, so that a late cancel is safe. */
+};
+
+/* A table of options, and where in a request its values are. A command's list ends with a zeroed one. */
+typedef struct {
+    const OptionTable *table;
+    size_t offset;
+} OptionGroup;
+
+static const OptionGroup *const command_groups[] = {
+    [SILT_COMMAND_SYNC] = (const OptionGroup[]){{&mirror_option_table, offsetof(SiltRequest, sync.mirror)},
+                                                {&watch_option_table, offsetof(SiltRequest, sync.watch)},
+                                                {&read_option_table, offsetof(SiltRequest, sync.reading)},
+                                                {&general_option_table, offsetof(SiltRequest, general)},
+                                                {0}},
+};
+
+const char *silt_version(void) { return SILT_VERSION; }
+
+bool silt_command_option(SiltCommand command, size_t index, SiltOption *out) {
+    if (command >= COUNT_OF(command_groups)) return false;
+    for (const OptionGroup *group = command_groups[command]; group->table; index -= group++->table->count) {
+        if (index >= group->table->count) continue;
+        const Option *option = &group->table->options[index];
+        *out = (SiltOption){group->table->title, option->name, option->value_name, option->help,
+                            option->kind == OPTION_CHOICE};
+        return true;
+    }
+    return false;
+}
+
+Status silt_request_open(SiltCommand command, SiltRequest **out, Error *error) {
+    *out = NULL;
+    if (command >= COUNT_OF(command_groups)) return error_set(error, SILT_USAGE, "unknown command");
+    *out = calloc(1, sizeof **out);
+    if (!*out) return error_no_memory(error);
+    (*out)->command = command;
+    return SILT_OK;
+}
+
+void silt_request_close(SiltRequest *request) {
+    if (!request) return;
+    job_close(request->job);
+    arena_free(&request->arena);
+    free(request);
+}
+
+Status silt_request_set(SiltRequest *request, const char *name, const char *value, Error *error) {
+    for (const OptionGroup *group = command_groups[request->command]; group->table; group++) {
+        const Option *option = option_find(group->table, name);
+        if (option) return option_set(option, value, &request->arena, (char *)request + group->offset, error);
+    }
+    return error_set(error, SILT_USAGE, "unknown option --%s", name);
+}
+
+void silt_request_cancel(SiltRequest *request) {
+    request->cancelled = true;
+    Job *job = request->job;
+    if (job) job_cancel(job);
+}
+
+static Status start_job(SiltRequest *request, SiltProgressCallback *progress, void *context, Error *error) {
+    if (request->job) return error_set(error, SILT_USAGE, "a request runs only once");
+    if (request->general.thread_count > THREAD_COUNT_MAX)
+        return error_set(error, SILT_USAGE, "--threads takes at most %d", THREAD_COUNT_MAX);
+    JobSettings settings = {(unsigned)request->general.thread_count, .progress = progress, .context = context};
+    Job *job;
+    TRY(job_open(&settings, &job, error));
+    request->job = job;
+    if (request->cancelled) job_cancel(job);
+    return SILT_OK;
+}
+
+Status silt_sync(SiltRequest *request, const char *source, const char *table, const SiltSyncListener *listener,
+                 Error *error) {
+    SiltSyncListener heard = listener ? *listener : (SiltSyncListener){0};
+    TRY(start_job(request, heard.progress, heard.context, error));
+    return sync_run(request->job, &(Sync){request->general.lake, source, table, &request->sync, &heard}, error);
+}

@@ -1,0 +1,111 @@
+#include "arguments.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "suggest.h"
+
+static const SiltOption own_options[] = {
+    {"General", "json", NULL, "Print results and errors as JSON, one object to a line."},
+    {"General", "help", NULL, "Show this help."},
+};
+
+SiltStatus usage_error(SiltError *error, const char *format, ...) {
+    *error = (SiltError){0};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return SILT_USAGE;
+}
+
+bool arguments_option(const Command *command, size_t index, SiltOption *out) {
+    size_t count = 0;
+    while (count <= index && silt_command_option(command->id, count, out)) count++;
+    if (count > index) return true;
+    if (index - count >= sizeof own_options / sizeof own_options[0]) return false;
+    *out = own_options[index - count];
+    return true;
+}
+
+static bool find_option(const Command *command, const char *word, SiltOption *out) {
+    if (strcmp(word, "-h") == 0) word = "--help";
+    if (strncmp(word, "--", 2) != 0) return false;
+    size_t size = strcspn(word + 2, "=");
+    for (size_t i = 0; arguments_option(command, i, out); i++)
+        if (strlen(out->name) == size && strncmp(out->name, word + 2, size) == 0) return true;
+    return false;
+}
+
+static SiltStatus refuse_option(const Command *command, const char *word, SiltError *error) {
+    usage_error(error, "unknown option %.*s", (int)strcspn(word, "="), word);
+    const char *name = word + strspn(word, "-");
+    char typed[SUGGESTION_SIZE];
+    snprintf(typed, sizeof typed, "%.*s", (int)strcspn(name, "="), name);
+    Suggestion suggestion = {typed};
+    SiltOption option;
+    for (size_t i = 0; arguments_option(command, i, &option); i++)
+        suggestion_offer(&suggestion, option.name, strlen(option.name));
+    if (suggestion.best[0]) snprintf(error->hint, sizeof error->hint, "Did you mean --%s?", suggestion.best);
+    return SILT_USAGE;
+}
+
+static void suggest_choice(const SiltOption *option, const char *value, SiltError *error) {
+    Suggestion suggestion = {value};
+    for (const char *choice = option->value_name; *choice; choice += *choice == '|') {
+        size_t size = strcspn(choice, "|");
+        suggestion_offer(&suggestion, choice, size);
+        choice += size;
+    }
+    if (suggestion.best[0]) snprintf(error->hint, sizeof error->hint, "Did you mean %s?", suggestion.best);
+}
+
+/* Moves *words to the option's value, if that is a word of its own. */
+static SiltStatus read_option(const Command *command, char ***words, Arguments *out, SiltError *error) {
+    const char *word = (*words)[0], *next = (*words)[1], *equals = strchr(word, '=');
+    SiltOption option, following;
+    if (!find_option(command, word, &option)) return refuse_option(command, word, error);
+    const char *value = equals ? equals + 1 : NULL;
+    if (!option.value_name && value) return usage_error(error, "--%s takes no value", option.name);
+    if (option.value_name && !value && next && !find_option(command, next, &following)) value = *++*words;
+
+    bool is_json = strcmp(option.name, "json") == 0, is_help = strcmp(option.name, "help") == 0;
+    out->json |= is_json;
+    out->help |= is_help;
+    out->watch |= strcmp(option.name, "watch") == 0;
+    if (is_json || is_help) return SILT_OK;
+    SiltStatus status = silt_request_set(out->request, option.name, value, error);
+    if (status == SILT_USAGE && option.is_choice && value) suggest_choice(&option, value, error);
+    return status;
+}
+
+static bool takes_operand(const Command *command, size_t index) {
+    return index < OPERANDS_MAX && command->operands[index].name;
+}
+
+static SiltStatus refuse_operand(const char *word, SiltError *error) {
+    usage_error(error, "unexpected argument \"%s\"", word);
+    snprintf(error->hint, sizeof error->hint, "Put a glob in quotes, so that the shell does not expand it.");
+    return SILT_USAGE;
+}
+
+SiltStatus arguments_read(const Command *command, char **words, Arguments *out, SiltError *error) {
+    SiltStatus first = SILT_OK;
+    size_t operand_count = 0;
+    for (bool takes_options = true; *words; words++) {
+        SiltError later, *mistake = first == SILT_OK ? error : &later;
+        SiltStatus status = SILT_OK;
+        if (takes_options && strcmp(*words, "--") == 0)
+            takes_options = false;
+        else if (takes_options && (*words)[0] == '-' && (*words)[1])
+            status = read_option(command, &words, out, mistake);
+        else if (takes_operand(command, operand_count))
+            out->operands[operand_count++] = *words;
+        else
+            status = refuse_operand(*words, mistake);
+        if (first == SILT_OK) first = status;
+    }
+    if (first != SILT_OK || !takes_operand(command, operand_count)) return first;
+    return usage_error(error, "%s is missing", command->operands[operand_count].name);
+}

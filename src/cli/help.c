@@ -1,0 +1,82 @@
+#include "help.h"
+
+#include <string.h>
+
+#include "arguments.h"
+#include "terminal.h"
+
+enum { WIDTH_MAX = 100, NAME_INDENT = 12, OPTION_INDENT = 26, PROGRAM_EXAMPLE_COUNT = 2 };
+
+/* Starts at `indent`, where the line already stands. */
+static void show_wrapped(FILE *stream, const char *text, int indent) {
+    int width = terminal_width(stream) < WIDTH_MAX ? terminal_width(stream) : WIDTH_MAX;
+    for (int column = indent; *text; text += strspn(text, " ")) {
+        int size = (int)strcspn(text, " ");
+        if (column > indent && column + 1 + size > width) column = fprintf(stream, "\n%*s", indent, "") - 1;
+        column += fprintf(stream, "%s%.*s", column > indent ? " " : "", size, text);
+        text += size;
+    }
+    fputc('\n', stream);
+}
+
+static void show_heading(FILE *stream, const char *heading) {
+    fputc('\n', stream);
+    terminal_print(stream, STYLE_BOLD, "%s:", heading);
+    fputc('\n', stream);
+}
+
+static void show_entry(FILE *stream, const char *term, const char *help, int indent) {
+    terminal_print(stream, STYLE_CYAN, "  %s", term);
+    int used = 2 + (int)strlen(term);
+    if (used + 2 > indent)
+        fprintf(stream, "\n%*s", indent, "");
+    else
+        fprintf(stream, "%*s", indent - used, "");
+    show_wrapped(stream, help, indent);
+}
+
+static void show_examples(FILE *stream, const Command *command, size_t count_max) {
+    for (size_t i = 0; i < count_max && command->examples[i].purpose; i++) {
+        terminal_print(stream, STYLE_DIM, "  # %s", command->examples[i].purpose);
+        fprintf(stream, "\n  silt %s %s\n", command->name, command->examples[i].arguments);
+    }
+}
+
+void help_show_program(FILE *stream, const Command *const *commands) {
+    fputs("silt turns files into Delta Lake tables and keeps them right.\n", stream);
+    show_heading(stream, "Usage");
+    fputs("  silt COMMAND [options]\n  silt COMMAND --help\n  silt --version\n", stream);
+    show_heading(stream, "Commands");
+    for (size_t i = 0; commands[i]; i++) show_entry(stream, commands[i]->name, commands[i]->summary, NAME_INDENT);
+    show_heading(stream, "Examples");
+    for (size_t i = 0; commands[i]; i++) show_examples(stream, commands[i], PROGRAM_EXAMPLE_COUNT);
+}
+
+static void show_options(const Command *command) {
+    const char *group = "";
+    SiltOption option;
+    for (size_t i = 0; arguments_option(command, i, &option); i++) {
+        if (strcmp(option.group, group) != 0) show_heading(stdout, option.group);
+        group = option.group;
+        char term[WIDTH_MAX];
+        snprintf(term, sizeof term, "--%s%s%s", option.name, option.value_name ? " " : "",
+                 option.value_name ? option.value_name : "");
+        show_entry(stdout, term, option.help, OPTION_INDENT);
+    }
+}
+
+void help_show_command(const Command *command) {
+    puts(command->summary);
+    show_wrapped(stdout, command->description, 0);
+    show_heading(stdout, "Usage");
+    printf("  silt %s", command->name);
+    for (size_t i = 0; i < OPERANDS_MAX && command->operands[i].name; i++) printf(" %s", command->operands[i].name);
+    puts(" [options]\n");
+    for (size_t i = 0; i < OPERANDS_MAX && command->operands[i].name; i++)
+        show_entry(stdout, command->operands[i].name, command->operands[i].help, NAME_INDENT);
+    show_heading(stdout, "Examples");
+    show_examples(stdout, command, EXAMPLES_MAX);
+    show_options(command);
+    show_heading(stdout, "Exit status");
+    puts("  0 done; 1 failed; 2 wrong usage; 3 the good files landed, but some were held");
+}

@@ -1,0 +1,14 @@
+/* summary.h: what a pass did, for people. */
+#pragma once
+
+#include "silt.h"
+
+/* Whether it changed the table or, in a dry run, would have. */
+bool summary_has_changes(const SiltSyncReport *report);
+/* The counts and the columns, on standard output. */
+void summary_show(const SiltSyncReport *report);
+/* The same for a later pass of a watch: one line, and the columns that changed. */
+void summary_show_briefly(const SiltSyncReport *report);
+/* Both on standard error. */
+void summary_show_notes(const SiltSyncReport *report);
+void summary_show_held_files(const SiltSyncReport *report);

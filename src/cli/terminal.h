@@ -1,0 +1,38 @@
+/* terminal.h: writing to standard output and standard error. */
+#pragma once
+
+#include <stdio.h>
+
+#include "silt.h"
+
+typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_RED, STYLE_GREEN, STYLE_YELLOW, STYLE_CYAN } Style;
+
+enum { COUNT_TEXT_SIZE = 32 };
+
+/* Before any other call, and before any file is opened. */
+void terminal_set_up(void);
+/* Whether a person is watching, on a terminal that can redraw a line. */
+bool terminal_is_live(FILE *stream);
+bool terminal_has_unicode(void);
+int terminal_width(FILE *stream);
+
+/* Lasts until the next. It does nothing where colour is not wanted. */
+void terminal_style(FILE *stream, Style style);
+/* Only for our own words. */
+__attribute__((format(printf, 3, 4))) void terminal_print(FILE *stream, Style style, const char *format, ...);
+/* For text from outside: control characters and invalid UTF-8 are written as escapes. It stops, with an ellipsis,
+ * rather than pass `width_max` cells, and returns how many it took. A NULL stream only measures. */
+int terminal_show_within(FILE *stream, const char *text, int width_max);
+void terminal_show(FILE *stream, Style style, const char *text);
+/* Writes `json` as a line of standard output, as safely, and frees it. NULL counts as a failed write. */
+void terminal_show_json(char *json);
+/* `label: file:line:column: message`, and the hint below, on standard error. `label` may be NULL. */
+void terminal_show_note(const char *label, Style style, const SiltNote *note);
+void terminal_show_error(const SiltError *error);
+
+/* Flushes standard output. Returns 0, or the errno value of the first write to it that failed. */
+int terminal_flush(void);
+
+/* With commas between thousands. Returns `out`. */
+const char *count_text(uint64_t count, char out[COUNT_TEXT_SIZE]);
+static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }

@@ -1,0 +1,26 @@
+/* sync.h: runs a mirror, for one pass or for as long as it is watched. */
+#pragma once
+
+#include "ingest/mirror.h"
+
+typedef struct {
+    bool enabled;
+    int64_t interval_ns;
+} WatchOptions;
+
+extern const OptionTable watch_option_table;
+
+typedef struct {
+    WatchOptions watch;
+    MirrorOptions mirror;
+    ReadOptions reading;
+} SyncOptions;
+
+typedef struct {
+    const char *lake, *source, *table; /* As the user gave them; `lake` may be NULL. */
+    const SyncOptions *options;
+    const SiltSyncListener *listener;
+} Sync;
+
+/* silt_sync in silt.h says how it behaves. */
+MUST_USE Status sync_run(Job *job, const Sync *sync, Error *error);

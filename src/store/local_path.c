@@ -1,0 +1,110 @@
+#include "store/local_path.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "store/local_internal.h"
+
+Status local_path_kind(const char *path, PathKind *out, Error *error) {
+    struct stat info;
+    *out = PATH_ABSENT;
+    if (stat(path, &info) != 0)
+        return local_means_absent(errno) ? SILT_OK : local_fail_at(path, errno, "follow the path", error);
+    *out = S_ISDIR(info.st_mode) ? PATH_FOLDER : S_ISREG(info.st_mode) ? PATH_FILE : PATH_SPECIAL;
+    return SILT_OK;
+}
+
+/* Leaves a path that does not exist as it is. */
+static bool follow_links(char path[PATH_MAX]) {
+    char real[PATH_MAX];
+    if (!realpath(path, real)) return local_means_absent(errno);
+    memcpy(path, real, strlen(real) + 1);
+    return true;
+}
+
+static bool step_into(char path[PATH_MAX], Bytes name, bool keeps_links) {
+    if (!name.size || bytes_equal(name, BYTES("."))) return true;
+    if (bytes_equal(name, BYTES(".."))) {
+        if (!follow_links(path)) return false;
+        char *slash = strrchr(path, '/');
+        slash[slash == path] = '\0';
+        return true;
+    }
+    size_t size = path[1] ? strlen(path) : 0;
+    if ((size_t)snprintf(path + size, PATH_MAX - size, "/%.*s", BYTES_FORMAT(name)) >= PATH_MAX - size) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    return keeps_links || follow_links(path);
+}
+
+static Status resolve(const char *path, bool keeps_links, Arena *arena, const char **out, Error *error) {
+    char resolved[PATH_MAX] = "/";
+    if (path[0] != '/' && !getcwd(resolved, sizeof resolved))
+        return local_fail(errno, "find the current folder", error);
+    for (const char *name = path; *name; name += *name == '/') {
+        size_t size = strcspn(name, "/");
+        if (!step_into(resolved, (Bytes){(const uint8_t *)name, size}, keeps_links))
+            return local_fail_at(path, errno, "follow the path", error);
+        name += size;
+    }
+    *out = arena_string(arena, resolved);
+    return arena_status(arena, error);
+}
+
+Status local_path_real(const char *path, Arena *arena, const char **out, Error *error) {
+    return resolve(path, false, arena, out, error);
+}
+
+Status local_path_absolute(const char *path, Arena *arena, const char **out, Error *error) {
+    return resolve(path, true, arena, out, error);
+}
+
+const char *local_path_within(const char *folder, const char *path) {
+    size_t size = folder[1] ? strlen(folder) : 0;
+    if (strncmp(folder, path, size) != 0) return NULL;
+    return path[size] == '/' ? path + size + 1 : path[size] ? NULL : path + size;
+}
+
+const char *local_path_between(const char *folder, const char *path, Arena *arena) {
+    char above[PATH_MAX];
+    snprintf(above, sizeof above, "%s", folder);
+    const char *way = ".";
+    for (bool is_first = true; way && !local_path_within(above, path); is_first = false) {
+        char *slash = strrchr(above, '/');
+        slash[slash == above] = '\0';
+        way = is_first ? ".." : arena_format(arena, "%s/..", way);
+    }
+    const char *rest = local_path_within(above, path);
+    return way && rest[0] ? arena_format(arena, "%s/%s", way, rest) : way;
+}
+
+/* `needed` has the permission bits of "others". */
+static Status narrow_audience(const char *path, mode_t needed, LocalAudience *audience, Error *error) {
+    struct stat info;
+    if (stat(path, &info) != 0) return local_fail_at(path, errno, "follow the path", error);
+    if (S_ISDIR(info.st_mode)) needed |= S_IXOTH;
+    bool admits_group = (info.st_mode >> 3 & needed) == needed, admits_others = (info.st_mode & needed) == needed;
+    if (admits_group && admits_others) return SILT_OK;
+    /* Under an access list, the group's bits are only the most that any entry grants. */
+    admits_group = admits_group && getxattr(path, "system.posix_acl_access", NULL, 0) <= 0;
+    bool was_admitted = audience->everyone || (audience->has_group && audience->group == info.st_gid);
+    *audience = (LocalAudience){.has_group = admits_group && was_admitted, .group = info.st_gid};
+    return SILT_OK;
+}
+
+Status local_path_audience(const char *original, const char *copy, LocalAudience *out, Error *error) {
+    *out = (LocalAudience){.everyone = true};
+    TRY(narrow_audience(original, S_IROTH, out, error));
+    char above[PATH_MAX];
+    snprintf(above, sizeof above, "%s", original);
+    for (char *slash; (slash = strrchr(above, '/')) != above;) {
+        *slash = '\0';
+        if (local_path_within(above, copy)) break; /* From here up, the same folders guard both. */
+        TRY(narrow_audience(above, S_IXOTH, out, error));
+    }
+    return SILT_OK;
+}

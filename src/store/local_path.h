@@ -1,0 +1,23 @@
+/* local_path.h: what a path of this machine means, for those who choose where a local store is rooted. */
+#pragma once
+
+#include "store/local.h"
+
+typedef enum { PATH_ABSENT, PATH_FILE, PATH_FOLDER, PATH_SPECIAL } PathKind;
+
+/* Follows links. */
+MUST_USE Status local_path_kind(const char *path, PathKind *out, Error *error);
+
+/* Both give a path from "/" with no empty, "." or ".." part. Its end need not exist.
+ * The real path has no links either; the absolute one keeps them, unless a ".." comes after. */
+MUST_USE Status local_path_real(const char *path, Arena *arena, const char **out, Error *error);
+MUST_USE Status local_path_absolute(const char *path, Arena *arena, const char **out, Error *error);
+
+/* The rest take real paths. */
+
+/* What follows `folder` in `path`: "" if they are equal, and NULL if `path` is elsewhere. */
+const char *local_path_within(const char *folder, const char *path);
+/* The relative path that leads from `folder` to `path`. NULL when memory runs out. */
+const char *local_path_between(const char *folder, const char *path, Arena *arena);
+/* Those who can read `original`, and so may read a copy of it at `copy`. */
+MUST_USE Status local_path_audience(const char *original, const char *copy, LocalAudience *out, Error *error);
