@@ -42,13 +42,13 @@ static uint64_t count_kept(Drops *drops, uint64_t start, uint64_t end) {
     return count;
 }
 
-/* Rewritten row groups that follow one another run together. So where rows are lost, two neighbours that fit in one
- * are both rewritten, and so is a short last one, which the caller's rows then join. Elsewhere nothing is merged,
- * which bounds the work of an edit. */
+/* Rewritten row groups that follow one another run together. So two neighbours that fit in one are both rewritten
+ * where slivers arise: where rows are lost, and at the end, where an earlier edit may have added a few. Elsewhere
+ * nothing is merged, which bounds the work of an edit. */
 static void plan_groups(const Edit *edit, GroupPlan *plans, size_t count) {
     Drops drops = edit->drops;
     GroupPlan *previous = NULL;
-    bool after_loss = false;
+    bool may_merge = false;
     uint64_t start = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t row_count = parquet_row_group_rows(edit->parquet, i);
@@ -56,14 +56,13 @@ static void plan_groups(const Edit *edit, GroupPlan *plans, size_t count) {
         bool loses = kept_count < row_count;
         plans[i] = (GroupPlan){start, kept_count, loses};
         start += row_count;
-        after_loss |= loses;
+        may_merge |= loses || i == count - 1;
         if (!kept_count) continue;
-        if (previous && after_loss && previous->kept_count + kept_count <= edit->target->row_group_rows)
+        if (previous && may_merge && previous->kept_count + kept_count <= edit->target->row_group_rows)
             previous->rewrite = plans[i].rewrite = true;
         previous = &plans[i];
-        after_loss = loses;
+        may_merge = loses;
     }
-    if (previous && previous->kept_count < edit->target->row_group_rows / 2) previous->rewrite = true;
 }
 
 static void keep_rows(Batch *kept, const Batch *batch, size_t start, size_t count) {

@@ -99,6 +99,18 @@ static void short_neighbours_merge_and_the_rest_stay(void **state) {
     assert_string_equal(group_sizes(&file), "64 64 ");
 }
 
+static void rows_added_by_edits_do_not_stay_in_slivers(void **state) {
+    (void)state;
+    DeltaFile file = write_rows(0, GROUP_ROWS, 1);
+    for (int i = 0; i < 10; i++) {
+        DeltaWriter *writer = open_writer(&row_schema, GROUP_ROWS);
+        assert_ok(delta_edit_file(writer, &file, NULL, 0, &error));
+        assert_ok(append_rows(writer, &(Row){i, 2}, 1));
+        file = finish_file(writer);
+    }
+    assert_string_equal(group_sizes(&file), "64 9 1 "); /* The newest waits for the next edit. */
+}
+
 static uint64_t reads_to_find(const DeltaFile *file, const char *column, const char *value, uint64_t expected_rows) {
     uint64_t before = memory_store_counts(store).reads;
     Bytes wanted = bytes_of(value);
@@ -183,9 +195,13 @@ static void a_value_that_would_change_is_refused_unless_it_goes(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        table_test(random_edits_agree_with_a_model), table_test(short_neighbours_merge_and_the_rest_stay),
-        table_test(statistics_spare_reading),        table_test(rows_take_the_writers_schema),
-        table_test(nested_fields_take_it_too),       table_test(a_value_that_would_change_is_refused_unless_it_goes),
+        table_test(random_edits_agree_with_a_model),
+        table_test(short_neighbours_merge_and_the_rest_stay),
+        table_test(rows_added_by_edits_do_not_stay_in_slivers),
+        table_test(statistics_spare_reading),
+        table_test(rows_take_the_writers_schema),
+        table_test(nested_fields_take_it_too),
+        table_test(a_value_that_would_change_is_refused_unless_it_goes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

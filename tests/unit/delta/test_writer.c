@@ -46,6 +46,8 @@ static void numbers_are_exact_or_left_out(void **state) {
     assert_bounds(integers((Type){TYPE_DECIMAL, 38, 9}, -1, (Int128)INT64_MAX * 1000 + 1), "-0.000000001",
                   "9223372036854.775807001");
     assert_bounds(reals(TYPE_DOUBLE, 5e-324, 0.1 + 0.2), "5e-324", "0.30000000000000004");
+    assert_bounds(reals(TYPE_DOUBLE, 0x1p-44, 1e21), "5.684341886080802e-14", "1e+21");
+    assert_bounds(reals(TYPE_DOUBLE, -1e-6, 1e20), "-0.000001", "100000000000000000000.0");
     assert_bounds(reals(TYPE_DOUBLE, 0.0, -0.0), "-0.0", "0.0");
     assert_bounds(reals(TYPE_FLOAT, 0.1F, 25), "0.10000000149011612", "25.0");
     assert_bounds(reals(TYPE_DOUBLE, 1, INFINITY), NULL, NULL);
