@@ -114,13 +114,15 @@ static Status take_values(ChunkReader *reader, size_t count, Error *error) {
 
 static Status load_dictionary(ChunkReader *reader, const PageHeader *header, Bytes body, Error *error) {
     Column *dictionary = &reader->dictionary;
-    if (reader->has_dictionary || (header->encoding != ENCODING_PLAIN && header->encoding != ENCODING_PLAIN_DICTIONARY))
+    bool is_plain = header->encoding == ENCODING_PLAIN || header->encoding == ENCODING_PLAIN_DICTIONARY;
+    size_t count = (size_t)header->value_count, width = leaf_stored_width(reader->leaf);
+    if (reader->has_dictionary || !is_plain || (width ? count * width : bits_size(count)) > body.size)
         return error_set(error, SILT_CORRUPT, "its dictionary is malformed");
     reader->has_dictionary = true;
     TRY(start_values(dictionary, type_is_bytes(dictionary->type), error));
     TRY(decoder_begin(&reader->decoder, reader->leaf, ENCODING_PLAIN, body, error));
-    TRY(decode_values(reader, (size_t)header->value_count, dictionary, error));
-    dictionary->count = (size_t)header->value_count;
+    TRY(decode_values(reader, count, dictionary, error));
+    dictionary->count = count;
     if (type_is_bytes(dictionary->type))
         for (size_t i = 0; i < dictionary->count; i++)
             reader->dictionary_longest = MAX(reader->dictionary_longest, column_bytes(dictionary, i).size);

@@ -6,6 +6,8 @@
 /* Snappy works on 64 KiB at a time, so larger pages would be no smaller, only colder. */
 #define PAGE_BYTES (60 * KIB)
 #define PAGE_BYTES_MIN (2 * KIB)
+#define SPOOL_BLOCK_BYTES (256 * KIB)
+#define SPOOL_BLOCK_BYTES_MIN KIB
 #define DICTIONARY_BYTES_MAX (4 * MIB)
 
 enum {
@@ -31,14 +33,15 @@ void chunk_writer_init(ChunkWriter *writer, const Leaf *leaf, size_t row_group_r
     size_t count_max = MIN(row_group_rows / 2, 2 * memory_bytes / DICTIONARY_ENTRY_BYTES);
     *writer = (ChunkWriter){
         .leaf = leaf,
-        .page_bytes = MAX(MIN(memory_bytes / 4, PAGE_BYTES), PAGE_BYTES_MIN),
+        .page_bytes = MAX(MIN(memory_bytes / 8, PAGE_BYTES), PAGE_BYTES_MIN),
         .dictionary = {.form = form_of(leaf),
                        .count_max = MAX(MIN(count_max, (size_t)1 << PACK_WIDTH_MAX), (size_t)DICTIONARY_COUNT_MIN),
                        .bytes_max = MIN(2 * memory_bytes, DICTIONARY_BYTES_MAX)},
+        .pages.block_bytes = MAX(MIN(memory_bytes / 8, SPOOL_BLOCK_BYTES), SPOOL_BLOCK_BYTES_MIN),
         .repetitions.width = bits_needed(leaf->repetition),
         .definitions.width = bits_needed(leaf->definition),
     };
-    chunk_writer_restart(writer);
+    chunk_writer_restart(writer, false);
 }
 
 static void *scratch_items(Buffer *buffer, size_t count, size_t width) {
@@ -47,28 +50,29 @@ static void *scratch_items(Buffer *buffer, size_t count, size_t width) {
 
 /* ---- Pages ---- */
 
-static Status put_page(ChunkWriter *writer, PageHeader header, Bytes body, ChunkScratch *scratch, Buffer *out,
-                       Error *error) {
+static Status put_page(ChunkWriter *writer, PageHeader header, ChunkScratch *scratch, Error *error) {
+    Bytes body = buffer_bytes(&scratch->page);
+    TRY(buffer_status(&scratch->page, error));
     if (body.size > PAGE_BYTES_MAX)
         return error_set(error, SILT_LIMIT, "one row has more than %zu MiB in column \"%s\"", PAGE_BYTES_MAX / MIB,
                          writer->leaf->column_name);
-    bool raw = writer->raw_pages_left > 0;
-    if (!raw) TRY(codec_snappy_compress(body, &scratch->compressed, error));
-    header.uncompressed_size = (int32_t)body.size;
-    header.compressed_size = (int32_t)(raw ? codec_snappy_wrapped_size(body.size) : scratch->compressed.size);
-    size_t start = out->size;
-    metadata_write_page_header(&header, out);
-    writer->chunk.uncompressed_size += out->size - start + body.size;
-    writer->chunk.encodings |= 1U << header.encoding;
-    if (raw) {
-        codec_snappy_wrap(body, out);
+    if (writer->raw_pages_left) {
+        TRY(codec_snappy_wrap(body, &scratch->compressed, error));
         writer->raw_pages_left--;
     } else {
-        buffer_append_bytes(out, buffer_bytes(&scratch->compressed));
+        TRY(codec_snappy_compress(body, &scratch->compressed, error));
         bool barely_shrank = scratch->compressed.size > body.size - body.size / SAVING_MIN_SHARE;
         if (barely_shrank && body.size >= writer->page_bytes) writer->raw_pages_left = RAW_PAGES_BETWEEN_TRIES;
     }
-    return buffer_status(out, error);
+    header.uncompressed_size = (int32_t)body.size;
+    header.compressed_size = (int32_t)scratch->compressed.size;
+    scratch->header.size = 0;
+    metadata_write_page_header(&header, &scratch->header);
+    TRY(buffer_status(&scratch->header, error));
+    writer->chunk.uncompressed_size += scratch->header.size + body.size;
+    writer->chunk.encodings |= 1U << header.encoding;
+    TRY(spool_append(&writer->pages, buffer_bytes(&scratch->header), error));
+    return spool_append(&writer->pages, buffer_bytes(&scratch->compressed), error);
 }
 
 static void append_rle(Buffer *page, RleEncoder *encoder, bool with_size) {
@@ -91,12 +95,11 @@ static Status end_page(ChunkWriter *writer, ChunkScratch *scratch, Error *error)
     }
     buffer_append_bytes(page, buffer_bytes(&writer->plain));
     TRY(buffer_status(&writer->plain, error));
-    TRY(buffer_status(page, error));
     PageHeader header = {PAGE_DATA, .value_count = (int32_t)writer->entry_count,
                          .encoding = writer->uses_dictionary ? ENCODING_RLE_DICTIONARY : ENCODING_PLAIN};
     writer->chunk.value_count += writer->entry_count;
     writer->entry_count = writer->value_count = writer->plain.size = 0;
-    return put_page(writer, header, buffer_bytes(page), scratch, &writer->data_pages, error);
+    return put_page(writer, header, scratch, error);
 }
 
 static size_t open_page_size(const ChunkWriter *writer) {
@@ -282,21 +285,20 @@ static Status put_dictionary_page(ChunkWriter *writer, ChunkScratch *scratch, Er
     if (values.form == FORM_BYTES && values.count) tally_add_values(&writer->tally, &values, 1);
     scratch->page.size = 0;
     append_plain(writer, &values, &scratch->page);
-    TRY(buffer_status(&scratch->page, error));
     writer->raw_pages_left = 0;
     PageHeader header = {PAGE_DICTIONARY, .value_count = (int32_t)values.count, .encoding = ENCODING_PLAIN};
-    return put_page(writer, header, buffer_bytes(&scratch->page), scratch, &writer->dictionary_page, error);
+    return put_page(writer, header, scratch, error);
 }
 
 Status chunk_writer_end(ChunkWriter *writer, ChunkScratch *scratch, Error *error) {
     Chunk *chunk = &writer->chunk;
     if (!writer->dictionary.count) writer->uses_dictionary = false;
     TRY(end_page(writer, scratch, error));
-    if (chunk->encodings & 1U << ENCODING_RLE_DICTIONARY) TRY(put_dictionary_page(writer, scratch, error));
-    chunk->dictionary_size = writer->dictionary_page.size;
-    chunk->size = writer->dictionary_page.size + writer->data_pages.size;
-    size_t memory = chunk_writer_memory(writer);
+    size_t data_size = writer->pages.size, memory = chunk_writer_memory(writer);
     writer->memory_peak = MAX(writer->memory_peak, memory);
+    if (chunk->encodings & 1U << ENCODING_RLE_DICTIONARY) TRY(put_dictionary_page(writer, scratch, error));
+    chunk->size = writer->pages.size;
+    chunk->dictionary_size = chunk->size - data_size;
     return tally_store(&writer->tally, writer->leaf, &chunk->statistics, error);
 }
 
@@ -306,17 +308,19 @@ void chunk_writer_release(ChunkWriter *writer) {
     buffer_free(&writer->definitions.bytes);
     buffer_free(&writer->indices.bytes);
     buffer_free(&writer->plain);
-    buffer_free(&writer->dictionary_page);
-    buffer_free(&writer->data_pages);
+    spool_free(&writer->pages);
     writer->memory_peak = 0;
 }
 
-void chunk_writer_restart(ChunkWriter *writer) {
+void chunk_writer_restart(ChunkWriter *writer, bool was_cramped) {
+    /* A dictionary that would pay in a whole row group may not in one that memory cuts short. */
+    if (was_cramped && writer->uses_dictionary && writer->dictionary.count * 2 > writer->dictionary.use_count)
+        writer->plain_chunks_left = PLAIN_CHUNKS_BETWEEN_TRIES;
     writer->uses_dictionary = writer->dictionary.form != FORM_BOOLEAN && !writer->plain_chunks_left;
     if (writer->plain_chunks_left) writer->plain_chunks_left--;
     (writer->uses_dictionary ? dictionary_clear : dictionary_free)(&writer->dictionary);
     writer->indices.width = 1;
-    writer->dictionary_page.size = writer->data_pages.size = 0;
+    writer->pages.size = 0;
     writer->chunk = (Chunk){.codec = CODEC_SNAPPY, .encodings = 1U << ENCODING_RLE};
 }
 
@@ -326,7 +330,7 @@ size_t chunk_writer_memory(const ChunkWriter *writer) {
     /* The dictionary's page is still to be made. */
     const Dictionary *dictionary = &writer->dictionary;
     size_t dictionary_page_size = dictionary->values.size + dictionary->offsets.size;
-    return page_capacity + dictionary_memory(dictionary) + dictionary_page_size + writer->data_pages.size;
+    return page_capacity + dictionary_memory(dictionary) + dictionary_page_size + writer->pages.size;
 }
 
 void chunk_writer_free(ChunkWriter *writer) {
@@ -335,7 +339,8 @@ void chunk_writer_free(ChunkWriter *writer) {
 }
 
 void chunk_scratch_free(ChunkScratch *scratch) {
-    Buffer *buffers[] = {&scratch->positions,     &scratch->levels,  &scratch->resized, &scratch->gathered,
-                         &scratch->gathered_ends, &scratch->numbers, &scratch->page,    &scratch->compressed};
+    Buffer *buffers[] = {&scratch->positions, &scratch->levels,        &scratch->resized,
+                         &scratch->gathered,  &scratch->gathered_ends, &scratch->numbers,
+                         &scratch->page,      &scratch->compressed,    &scratch->header};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
 }

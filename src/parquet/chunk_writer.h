@@ -5,11 +5,12 @@
 #include "column/batch.h"
 #include "parquet/dictionary.h"
 #include "parquet/rle.h"
+#include "parquet/spool.h"
 #include "parquet/statistics.h"
 
 /* Memory that any number of writers use in turn, so that it stays in the cache. Zeroed, it is ready. */
 typedef struct {
-    Buffer positions, levels, resized, gathered, gathered_ends, numbers, page, compressed;
+    Buffer positions, levels, resized, gathered, gathered_ends, numbers, page, compressed, header;
 } ChunkScratch;
 
 void chunk_scratch_free(ChunkScratch *scratch);
@@ -29,7 +30,7 @@ typedef struct {
     size_t entry_count, value_count; /* With and without nulls. */
 
     /* The open chunk. */
-    Buffer dictionary_page, data_pages;
+    Spool pages; /* The dictionary's is made last, and so lies last. */
     Chunk chunk;
     Tally tally;
     size_t memory_peak;
@@ -53,10 +54,10 @@ MUST_USE Status chunk_writer_append_entries(ChunkWriter *writer, const LeafEntri
                                             Error *error);
 MUST_USE Status chunk_writer_refuse_null(const ChunkWriter *writer, Error *error);
 
-/* Completes `dictionary_page`, `data_pages` and, but for its offset, `chunk`. */
+/* Completes `pages` and, but for its offset, `chunk`. */
 MUST_USE Status chunk_writer_end(ChunkWriter *writer, ChunkScratch *scratch, Error *error);
-/* Begins the next chunk, in the same memory. */
-void chunk_writer_restart(ChunkWriter *writer);
+/* Begins the next chunk, in the same memory. `was_cramped` says that the last ended for want of memory. */
+void chunk_writer_restart(ChunkWriter *writer, bool was_cramped);
 /* Gives that memory back. The chunk must be empty. */
 void chunk_writer_release(ChunkWriter *writer);
 

@@ -17,7 +17,8 @@ Status codec_snappy_compress(Bytes body, Buffer *out, Error *error) {
     return SILT_OK;
 }
 
-void codec_snappy_wrap(Bytes body, Buffer *out) {
+Status codec_snappy_wrap(Bytes body, Buffer *out, Error *error) {
+    out->size = 0;
     buffer_append_varint(out, body.size);
     for (size_t done = 0; done < body.size; done += LITERAL_BYTES_MAX) {
         size_t size = MIN(body.size - done, LITERAL_BYTES_MAX);
@@ -25,12 +26,7 @@ void codec_snappy_wrap(Bytes body, Buffer *out) {
         buffer_append(out, &header, LITERAL_HEADER_BYTES);
         buffer_append(out, body.data + done, size);
     }
-}
-
-size_t codec_snappy_wrapped_size(size_t size) {
-    size_t varint_size = 1;
-    for (size_t rest = size >> 7; rest; rest >>= 7) varint_size++;
-    return varint_size + (size + LITERAL_BYTES_MAX - 1) / LITERAL_BYTES_MAX * LITERAL_HEADER_BYTES + size;
+    return buffer_status(out, error);
 }
 
 /* Whether `compressed` gives exactly `size` bytes. */

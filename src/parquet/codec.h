@@ -6,10 +6,8 @@
 
 /* Replaces the content of `out`. */
 MUST_USE Status codec_snappy_compress(Bytes body, Buffer *out, Error *error);
-/* Appends `body` as a snappy stream that is not compressed at all. A chunk has one codec for all its pages; this lets
- * each page choose. */
-void codec_snappy_wrap(Bytes body, Buffer *out);
-size_t codec_snappy_wrapped_size(size_t size);
+/* The same, but as literals alone. A chunk has one codec for all its pages; this lets each page choose. */
+MUST_USE Status codec_snappy_wrap(Bytes body, Buffer *out, Error *error);
 
 /* Appends exactly `size` bytes to `out`. */
 MUST_USE Status codec_decompress(Codec codec, Bytes compressed, size_t size, Buffer *out, Error *error);

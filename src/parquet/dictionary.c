@@ -5,7 +5,7 @@
 #include "parquet/dictionary_kernel.h"
 
 enum {
-    SLOT_COUNT_MIN = 256,
+    SLOT_COUNT_MIN = 128,
     REPEATS_TO_JUDGE = 16,  /* With fewer expected, their absence may be chance. */
     COLLISIONS_PER_USE = 8, /* Only values chosen to collide come near it. */
 };
@@ -74,9 +74,10 @@ static bool encode_directly(Dictionary *dictionary, const Values *block, uint32_
 
 /* ---- All else ---- */
 
-/* Nearly empty while that costs little cache, since a value that is not in its first slot takes the slow way. */
-static size_t room_in(size_t slot_count) {
-    return slot_count / (slot_count <= 4 * KIB ? 32 : slot_count <= 16 * KIB ? 8 : slot_count <= 128 * KIB ? 4 : 2);
+/* Nearly empty while that costs little cache and memory, since a value that is not in its first slot goes slowly. */
+static size_t room_in(const Dictionary *dictionary, size_t slot_count) {
+    if (slot_count > 128 * KIB || slot_count * sizeof(uint32_t) > dictionary->bytes_max / 16) return slot_count / 2;
+    return slot_count / (slot_count <= 4 * KIB ? 32 : slot_count <= 16 * KIB ? 8 : 4);
 }
 
 static ALWAYS_INLINE void put_key(Dictionary *dictionary, const KeyBlock *keys, size_t index, size_t slot,
@@ -87,15 +88,19 @@ static ALWAYS_INLINE void put_key(Dictionary *dictionary, const KeyBlock *keys, 
     BUFFER_ITEMS(&dictionary->slots, uint32_t)[slot] = (uint32_t)number + 1;
 }
 
-/* Makes the slots and keys anew, with room for one more. */
+static bool resize_keys(Dictionary *dictionary, size_t count) {
+    return buffer_resize(&dictionary->keys, (1 + count) * dictionary->word_count * sizeof(uint64_t));
+}
+
+/* Makes the slots and keys anew, with room for more. */
 static bool rehash(Dictionary *dictionary) {
     size_t slot_count = MAX(dictionary->hashed_slot_count, (size_t)SLOT_COUNT_MIN);
-    while (dictionary->count >= room_in(slot_count)) slot_count *= slot_count < 64 * KIB ? 4 : 2;
+    /* Half as many again, so that growing costs each value only a few moves. */
+    while (dictionary->count + dictionary->count / 2 >= room_in(dictionary, slot_count)) slot_count *= 2;
     dictionary->hashed_slot_count = slot_count;
-    size_t key_size = dictionary->word_count * sizeof(uint64_t);
     const uint32_t *slots = empty_slots(dictionary, slot_count);
-    if (!slots || !buffer_resize(&dictionary->keys, (room_in(slot_count) + 1) * key_size)) return false;
-    memset(dictionary->keys.data, 0, key_size);
+    if (!slots || !resize_keys(dictionary, dictionary->count)) return false;
+    memset(dictionary->keys.data, 0, dictionary->word_count * sizeof(uint64_t));
     Values values = dictionary_values(dictionary);
     KeyBlock keys;
     for (size_t done = 0; done < values.count; done += KEY_BLOCK_VALUES) {
@@ -133,10 +138,10 @@ static bool find_or_add(Dictionary *dictionary, Bytes value, const KeyBlock *key
         *out = slots[slot] - 1;
         if (!difference && dictionary_confirm(dictionary, *out, value)) return true;
     }
-    if (!add_value(dictionary, value)) return false;
+    if (!add_value(dictionary, value) || !resize_keys(dictionary, dictionary->count + 1)) return false;
     *out = (uint32_t)dictionary->count;
     put_key(dictionary, keys, index, slot, dictionary->count++);
-    return dictionary->count < room_in(mask + 1) || rehash(dictionary);
+    return dictionary->count < room_in(dictionary, mask + 1) || rehash(dictionary);
 }
 
 static bool encode_hashed(Dictionary *dictionary, const Values *block, uint32_t *out) {
@@ -187,7 +192,9 @@ bool dictionary_encode(Dictionary *dictionary, const Values *values, size_t uses
     dictionary->use_count += values->count * uses;
     if (encode(dictionary, values, extremes, out) && pays(dictionary)) return true;
     dictionary->count = count_before;
-    dictionary->hashed_slot_count = dictionary->slots.size = 0;
+    dictionary->hashed_slot_count = 0;
+    buffer_free(&dictionary->slots);
+    buffer_free(&dictionary->keys);
     return false;
 }
 

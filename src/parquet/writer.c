@@ -59,6 +59,16 @@ static Status send_bytes(ParquetWriter *writer, Bytes bytes, Error *error) {
     return SILT_OK;
 }
 
+static Status send_spooled(ParquetWriter *writer, const Spool *spool, size_t start, size_t end, Error *error) {
+    while (start < end) {
+        Bytes bytes = spool_bytes_at(spool, start);
+        bytes.size = MIN(bytes.size, end - start);
+        TRY(send_bytes(writer, bytes, error));
+        start += bytes.size;
+    }
+    return SILT_OK;
+}
+
 static bool same_text(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
 
 static Status send_copy(ParquetWriter *writer, const StoreObject *from, const Chunk *chunk, Error *error) {
@@ -139,13 +149,15 @@ static Status end_row_group(ParquetWriter *writer, Error *error) {
         const ChunkWriter *ended = &writer->chunk_writers[i];
         writer->chunks[i] = ended->chunk;
         writer->chunks[i].offset = writer->size;
-        TRY(send_bytes(writer, buffer_bytes(&ended->dictionary_page), error));
-        TRY(send_bytes(writer, buffer_bytes(&ended->data_pages), error));
+        size_t data_size = ended->chunk.size - ended->chunk.dictionary_size;
+        TRY(send_spooled(writer, &ended->pages, data_size, ended->chunk.size, error));
+        TRY(send_spooled(writer, &ended->pages, 0, data_size, error));
         peak += ended->memory_peak;
     }
     TRY(record_row_group(writer, writer->open_rows, error));
     writer->open_rows = 0;
-    for (size_t i = 0; i < leaf_count; i++) chunk_writer_restart(&writer->chunk_writers[i]);
+    for (size_t i = 0; i < leaf_count; i++)
+        chunk_writer_restart(&writer->chunk_writers[i], memory >= writer->memory_bytes);
     /* Memory is kept for the next row group, unless the columns take turns at being large, or the open pages alone
      * would leave it no room. */
     if (peak > writer->memory_bytes + writer->memory_bytes / 4 || open_memory(writer) > writer->memory_bytes / 2)

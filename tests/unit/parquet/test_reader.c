@@ -4,6 +4,7 @@
 #include "fixture.h"
 #include "parquet/convert.h"
 #include "parquet/metadata.h"
+#include "parquet/thrift.h"
 #include "store/local.h"
 #include "store/memory.h"
 
@@ -198,6 +199,66 @@ static void stored_values_are_never_rounded_or_cut(void **state) {
     }
 }
 
+/* ---- What no writer at hand makes ---- */
+
+/* A file of one page, of four rows, with levels in the BIT_PACKED encoding. */
+static Status read_old_page(Logical logical, Codec codec, Encoding encoding, Batch *rows) {
+    const Bytes body = BYTES("\x90\7\0\0\0\x09\0\0\0");
+    const Element elements[] = {{"schema", PHYSICAL_GROUP, .child_count = 1},
+                                {"old", PHYSICAL_INT32, .repetition = REPETITION_OPTIONAL, .logical = logical}};
+    Buffer content = {0}, group = {0};
+    buffer_append_text(&content, PARQUET_MAGIC);
+    ThriftStruct header = {&content};
+    for (int id = 1; id <= 3; id++)
+        thrift_put_integer(&header, id, THRIFT_I32, id == 1 ? PAGE_DATA : (int64_t)body.size);
+    ThriftStruct details = thrift_put_struct(&header, 5);
+    const int64_t fields[] = {4, encoding, ENCODING_BIT_PACKED, ENCODING_BIT_PACKED};
+    for (int id = 1; id <= 4; id++) thrift_put_integer(&details, id, THRIFT_I32, fields[id - 1]);
+    thrift_end(&details);
+    thrift_end(&header);
+    buffer_append_bytes(&content, body);
+
+    Layout layout;
+    Chunk chunk = {MAGIC_SIZE, content.size - MAGIC_SIZE, .value_count = 4, .codec = codec};
+    assert_ok(layout_from_elements(elements, COUNT_OF(elements), &fixture.arena, &layout, &error));
+    metadata_write_row_group(&layout, &(RowGroup){4, &chunk}, &group);
+    metadata_write_footer(&layout, buffer_bytes(&group), 1, 4, &content);
+    assert_ok(memory_store_put(fixture.store, "old", buffer_bytes(&content), &error));
+    buffer_free(&content);
+    buffer_free(&group);
+    return read_path(fixture.store, "old", rows);
+}
+
+static void bit_packed_levels_are_read_from_the_highest_bit(void **state) {
+    (void)state;
+    Batch rows;
+    assert_ok(read_old_page((Logical){0}, CODEC_NONE, ENCODING_PLAIN, &rows));
+    assert_int_equal(rows.columns->null_count, 2);
+    assert_memory_equal(rows.columns->values.data, ((int32_t[]){7, 0, 0, 9}), 4 * sizeof(int32_t));
+    batch_free(&rows);
+}
+
+static void what_cannot_be_read_is_named(void **state) {
+    (void)state;
+    static const struct {
+        Logical logical;
+        Codec codec;
+        Encoding encoding;
+        const char *words;
+    } cases[] = {
+        {.logical = {LOGICAL_TIME, UNIT_MILLIS}, .words = "column \"old\" holds times of day"},
+        {.logical = {LOGICAL_DECIMAL, .precision = 39}, .words = "more than 38 digits"},
+        {.codec = CODEC_LZO, .words = "compressed with LZO"},
+        {.encoding = ENCODING_ALP, .words = "the ALP encoding"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Batch rows;
+        assert_fails(read_old_page(cases[i].logical, cases[i].codec, cases[i].encoding, &rows), SILT_UNSUPPORTED,
+                     cases[i].words);
+        batch_free(&rows);
+    }
+}
+
 /* ---- apache/parquet-testing ---- */
 
 static Store *open_corpus(void) {
@@ -342,6 +403,8 @@ int main(void) {
         TEST(strings_must_each_be_utf8),
         TEST(damaged_files_are_refused_or_read_safely),
         TEST(stored_values_are_never_rounded_or_cut),
+        TEST(bit_packed_levels_are_read_from_the_highest_bit),
+        TEST(what_cannot_be_read_is_named),
         TEST(other_writers_files_read_as_pyarrow_reads_them),
         TEST(encryption_and_a_wrong_checksum_are_named),
         TEST(damage_to_every_encoding_and_codec_is_read_safely),

@@ -112,6 +112,24 @@ static void row_groups_end_early_to_fit_in_memory(void **state) {
     for (size_t group = 0; group < file->row_group_count; group++) assert_in_range(chunk_of(group)->size, 1, MIB / 2);
 }
 
+/* The dictionaries of many columns must leave room for rows, whether they pay or not. */
+static void wide_tables_get_sizeable_row_groups(void **state) {
+    (void)state;
+    Field fields[100];
+    for (size_t i = 0; i < COUNT_OF(fields); i++) fields[i] = (Field){"value", {i % 2 ? TYPE_LONG : TYPE_STRING}};
+    const Schema wide = {fields, COUNT_OF(fields)};
+    for (uint64_t distinct_count = 10; distinct_count <= 100000; distinct_count *= 10) {
+        tear_down(NULL);
+        fixture_open(&fixture, (JobSettings){.seed = 1, .memory_bytes = 10 * MIB});
+        assert_ok(batch_init(&rows, &wide, &error));
+        rows.row_count = 2000;
+        for (size_t i = 0; i < wide.count; i++)
+            fixture_fill_column(&fixture, &fields[i], (Mix){distinct_count}, rows.row_count, &rows.columns[i]);
+        file = fixture_write(&fixture, "rows", &wide, &rows, 1 << 20);
+        assert_in_range(file->row_group_count, 1, 6);
+    }
+}
+
 static void zeroes_are_bounded_on_both_sides(void **state) {
     (void)state;
     column_append_real(begin_column((Type){TYPE_DOUBLE}, 0), 0.0);
@@ -167,9 +185,9 @@ static void long_values_are_cut_to_bounds(void **state) {
 static void wide_decimals_take_the_fewest_bytes(void **state) {
     (void)state;
     Uint128 limit = UINT64_C(1000000000000000000);
-    for (uint8_t precision = 19; precision <= DECIMAL_DIGITS_MAX; precision++) {
+    for (int precision = 19; precision <= DECIMAL_DIGITS_MAX; precision++) {
         limit *= 10;
-        Column *column = begin_column((Type){TYPE_DECIMAL, precision}, 0);
+        Column *column = begin_column((Type){TYPE_DECIMAL, (uint8_t)precision}, 0);
         column_append_integer(column, (Int128)limit - 1);
         column_append_integer(column, 1 - (Int128)limit);
         size_t size = write_column(10)->statistics.max.size;
@@ -225,6 +243,7 @@ int main(void) {
         TEST(compression_resumes_when_values_shrink_again),
         TEST(a_constant_is_one_run_and_is_read_as_a_constant),
         TEST(row_groups_end_early_to_fit_in_memory),
+        TEST(wide_tables_get_sizeable_row_groups),
         TEST(zeroes_are_bounded_on_both_sides),
         TEST(nans_are_counted_and_leave_no_bounds),
         TEST(long_values_are_cut_to_bounds),
