@@ -123,7 +123,7 @@ class Mirror:
 
     def rows(self, *names):
         """A bag of the named columns, or of all but __filepath__."""
-        data = DeltaTable(self.table).to_pyarrow_table()
+        data = DeltaTable(self.table).to_pyarrow_table(engine="datafusion")
         names = names or [name for name in data.column_names if name != "__filepath__"]
         return bag(zip(*(data[name].to_pylist() for name in names), strict=True))
 

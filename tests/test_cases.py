@@ -7,9 +7,8 @@ from decimal import Decimal
 
 from harness import FAILED, HELD, SHARED, Mirror, bag, each_shared, finish
 
-CASES = [
-    case for case in sorted(SHARED.glob("cases/files/*")) if not case.name.startswith(("excel-", "json-", "parquet-"))
-]
+OTHER_FORMATS = ("excel-", "ignored-files", "json-", "parquet-")
+CASES = [case for case in sorted(SHARED.glob("cases/files/*")) if not case.name.startswith(OTHER_FORMATS)]
 
 
 def spelled(value):

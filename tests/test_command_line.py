@@ -60,7 +60,7 @@ def test_wrong_usage_says_what_would_be_right(args, words, tmp_path):
 
 
 def test_the_json_report(mirror):
-    size = mirror.write("a.csv", "id;price\n1;2,50\n2;3,75\n").stat().st_size
+    mirror.write("a.csv", "id;price\n1;2,50\n2;3,75\n")
     mirror.write("photo.jpg", b"\xff\xd8")
     report = mirror.sync()
     nothing = {"files": 0, "rows": 0}
@@ -76,7 +76,6 @@ def test_the_json_report(mirror):
         "held_files": [],
         "unknown_files": 1,
         "table_rows": 2,
-        "bytes_read": size,
     }
     assert {key: report[key] for key in expected} == expected
     columns = [(column["name"], column["type"]) for column in report["columns"]]

@@ -28,7 +28,8 @@ HELD_FILES = {
     "test_empty_columns.csv": (3, "4 fields"),
 }
 # Lines above the header that are not rows of the table.
-TITLE_LINES = {}
+TITLE_LINES = {"NFL_fandom_data-google_trends.csv": 1}
+DECIMAL_COMMAS = {"test_locale.csv"}
 
 NULL_WORDS = {"", "NULL", "N/A", "NA", "#N/A"}
 PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
@@ -59,7 +60,7 @@ def parse_times(texts):
     raise AssertionError(f"no one format fits {sorted(texts)[:10]}")
 
 
-def values_as(kind, fields):
+def values_as(kind, fields, marks):
     """What the fields of a column mean, if the column is of this type."""
     texts = {field.strip() for field in fields if field.strip().upper() not in NULL_WORDS}
     match kind:
@@ -73,7 +74,7 @@ def values_as(kind, fields):
         case "timestamp":
             meanings = parse_times(texts)
         case _:
-            meanings = {text: Decimal(text.replace(",", "")) for text in texts}
+            meanings = {text: Decimal(text.translate(marks)) for text in texts}
     return [meanings.get(field.strip()) for field in fields]
 
 
@@ -104,5 +105,6 @@ def test_file(path, tmp_path):
     schema = mirror.schema()
     assert list(schema) == column_names(header)
     assert all(len(row) == len(header) for row in rows)
-    columns = [values_as(kind, [row[index] for row in rows]) for index, kind in enumerate(schema.values())]
+    marks = str.maketrans({".": "", ",": "."} if path.name in DECIMAL_COMMAS else {",": ""})
+    columns = [values_as(kind, [row[index] for row in rows], marks) for index, kind in enumerate(schema.values())]
     assert bag(map(comparable, row) for row in mirror.rows().elements()) == bag(zip(*columns, strict=True))

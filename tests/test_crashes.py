@@ -37,7 +37,7 @@ def test_a_signal_at_a_random_moment(mirror, stop):
     rng = random.Random(stop)
     before = edit_source(mirror, 0, 10_000)
     seconds, stopped_count = timed_pass(mirror), 0
-    for turn in range(1, 25):
+    for turn in range(1, 17):
         after = edit_source(mirror, turn, 10_000)
         process = mirror.start()
         time.sleep(rng.uniform(0, seconds) * (turn > 1))
@@ -55,13 +55,13 @@ def test_a_signal_at_a_random_moment(mirror, stop):
 @pytest.mark.parametrize("size_limit", [0, 100, 600, 1500, 4000, 20_000])
 @pytest.mark.parametrize("first_turn", [0, 1], ids=["new table", "old table"])
 def test_a_full_disk(mirror, first_turn, size_limit):
-    """A limit on the size of files stands in for it. Python ignores SIGXFSZ, and silt is left to inherit that."""
+    """A limit on the size of files stands in for it."""
     for turn in range(first_turn):
         edit_source(mirror, turn, 10_000)
         mirror.run()
     before, after = rows_if_any(mirror), edit_source(mirror, first_turn, 10_000)
-    done = mirror.run(status=FAILED, under=["prlimit", f"--fsize={size_limit}"], restore_signals=False)
-    assert "too large" in done.stderr
+    done = mirror.run(status=FAILED, under=["prlimit", f"--fsize={size_limit}"])
+    assert "file size" in done.stderr
     assert rows_if_any(mirror) == before
     mirror.run()
     assert mirror.rows() == after

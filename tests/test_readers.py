@@ -29,10 +29,8 @@ def read_with_deltalake(mirror, name=None, value=None):
 
 
 def read_with_datafusion(mirror, name=None, value=None):
-    where = ""
-    if name:
-        text = str(value).replace("'", "''")
-        where = f"""WHERE "{name}" = arrow_cast('{text}', arrow_typeof("{name}"))"""
+    literal = value if isinstance(value, bool) else f"'{value}'"  # Text is read as the column's type.
+    where = f'WHERE "{name}" = {literal}' if name else ""
     query = QueryBuilder().register("t", DeltaTable(mirror.table)).execute(f"SELECT * FROM t {where}")
     return pa.table(query.read_all())
 
@@ -51,7 +49,7 @@ def read_with_duckdb(mirror, name=None, value=None):
     where, values = (f'WHERE "{name}" = ?', [value]) if name else ("", [])
     with duckdb.connect() as database:
         database.execute("SET TimeZone = 'UTC'")
-        return database.execute(f"FROM read_parquet(?) {where}", [mirror.data_files(), *values]).to_arrow_table()
+        return database.sql(f"FROM read_parquet(?) {where}", params=[mirror.data_files(), *values]).to_arrow_table()
 
 
 each_reader = pytest.mark.parametrize(
