@@ -30,6 +30,8 @@ def read_with_deltalake(mirror, name=None, value=None):
 
 def read_with_datafusion(mirror, name=None, value=None):
     literal = value if isinstance(value, bool) else f"'{value}'"  # Text is read as the column's type.
+    if isinstance(value, datetime):  # But in nanoseconds, which span too few years.
+        literal = f"""arrow_cast({literal}, 'Timestamp(Microsecond, Some("UTC"))')"""
     where = f'WHERE "{name}" = {literal}' if name else ""
     query = QueryBuilder().register("t", DeltaTable(mirror.table)).execute(f"SELECT * FROM t {where}")
     return pa.table(query.read_all())
