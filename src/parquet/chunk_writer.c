@@ -29,8 +29,10 @@ static Form form_of(const Leaf *leaf) {
 }
 
 void chunk_writer_init(ChunkWriter *writer, const Leaf *leaf, size_t row_group_rows, size_t memory_bytes) {
+    /* Floats are always hashed, which is slower than snappy until each is used several times. */
+    size_t uses_min = form_of(leaf) == FORM_FLOAT || form_of(leaf) == FORM_DOUBLE ? 4 : 2;
     /* Few columns need a large dictionary, so each may take more than its share. */
-    size_t count_max = MIN(row_group_rows / 2, 2 * memory_bytes / DICTIONARY_ENTRY_BYTES);
+    size_t count_max = MIN(row_group_rows / uses_min, 2 * memory_bytes / DICTIONARY_ENTRY_BYTES);
     *writer = (ChunkWriter){
         .leaf = leaf,
         .page_bytes = MAX(MIN(memory_bytes / 8, PAGE_BYTES), PAGE_BYTES_MIN),
