@@ -16,7 +16,7 @@ for kernel in src/*/*_kernel.c; do
         "${compile[@]}" -DKERNEL_ISA=$isa -c "$kernel" -o "$out/${kernel//\//_}.$isa.o"
     done
 done
-# From an archive the linker takes only the kernels that the comparison calls.
-aarch64-linux-gnu-ar rcs "$out/kernels.a" "$out"/*.o
-"${compile[@]}" -static tests/kernels/compare.c src/base/cpu.c "$out/kernels.a" -lm -o "$out/compare"
+# The linker drops what the kernels do not call, and with it the need for any library.
+"${compile[@]}" -static -ffunction-sections -Wl,--gc-sections tests/kernels/compare.c src/base/{buffer,cpu,error}.c \
+    src/column/{number,schema}.c "$out"/*.o -lm -o "$out/compare"
 qemu-aarch64 "$out/compare"
