@@ -325,3 +325,12 @@ def test_the_examples_load(tmp_path):
             ("3002", "2026-01-30", "LS6 2UE", "19.99"),
         ]
     )
+
+
+def test_a_folder_of_other_files_is_not_made_a_table(mirror):
+    mirror.write_rows("a.csv", numbered(1, 2))
+    (mirror.table / "letters").mkdir(parents=True)
+    (mirror.table / "letters/mine.doc").write_text("mine")
+    assert "letters/mine.doc" in mirror.run(status=FAILED).stderr
+    mirror.sync("--replace")
+    assert (mirror.table / "letters/mine.doc").read_text() == "mine"

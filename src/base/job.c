@@ -172,7 +172,7 @@ static void *work(void *argument) {
 
 /* Workers start when first needed, so a small job never pays for them. Fewer than asked for still do the work. */
 static void start_workers(Job *job, size_t wanted) {
-    size_t most = MIN(job->busy_count + wanted, job->settings.thread_count) - 1;
+    size_t most = MIN(job->worker_count + wanted, job->settings.thread_count - 1);
     while (job->worker_count < most && pthread_create(&job->workers[job->worker_count], NULL, work, job) == 0)
         job->worker_count++;
 }

@@ -107,6 +107,7 @@ static void append_offset(Column *column) {
 }
 
 void column_append_null(Column *column) {
+    if (type_is_bytes(column->type) && !buffer_reserve(&column->values, 0)) return;
     if (has_offsets(column->type))
         append_offset(column);
     else if (column->type.kind == TYPE_BOOLEAN)

@@ -6,6 +6,8 @@
 #include "parquet/writer.h"
 
 #define FILE_BYTES (256 * MIB)
+#define FILE_PREFIX "part-"
+#define FILE_SUFFIX ".snappy.parquet"
 
 enum { ROW_GROUP_ROWS_MIN = 32 * 1024, ROW_GROUP_ROWS_MAX = 1024 * 1024 };
 
@@ -40,12 +42,18 @@ Status delta_writer_open(const DeltaTarget *target, DeltaWriter **out, Error *er
 
 const DeltaTarget *delta_writer_target(const DeltaWriter *writer) { return &writer->target; }
 
+bool delta_is_writers_path(const char *path) {
+    size_t suffix_start = strlen(FILE_PREFIX) + UUID_TEXT_SIZE - 1;
+    return bytes_starts_with(bytes_of(path), BYTES(FILE_PREFIX)) && strlen(path) > suffix_start &&
+           strcmp(path + suffix_start, FILE_SUFFIX) == 0;
+}
+
 static Status ensure_file(DeltaWriter *writer, Error *error) {
     const DeltaTarget *target = &writer->target;
     if (writer->parquet) return SILT_OK;
     char id[UUID_TEXT_SIZE];
     job_random_uuid(target->job, id);
-    writer->path = arena_format(&writer->arena, "part-%s.snappy.parquet", id);
+    writer->path = arena_format(&writer->arena, FILE_PREFIX "%s" FILE_SUFFIX, id);
     if (!writer->path) return error_no_memory(error);
     TRY(store_writer_open(target->store, writer->path, &writer->sink, error));
     return parquet_writer_open(target->job, writer->sink, target->schema, target->row_group_rows, &writer->parquet,

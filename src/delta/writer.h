@@ -32,5 +32,7 @@ void delta_writer_close(DeltaWriter *writer);
 /* With its defaults filled in. */
 const DeltaTarget *delta_writer_target(const DeltaWriter *writer);
 
+/* Whether a writer could have given a data file this path. */
+bool delta_is_writers_path(const char *path);
 /* Deletes files that no commit names, as far as the store lets it. */
 void delta_files_discard(Store *store, const DeltaFile *files, size_t count);

@@ -139,7 +139,7 @@ static uint64_t weight_of(const FilePlan *file, const ReadRules *rules) {
 }
 
 static size_t choose_task_count(uint64_t weight, size_t thread_count) {
-    size_t rounds = (weight + thread_count * TASK_WEIGHT_MAX - 1) / (thread_count * TASK_WEIGHT_MAX);
+    size_t rounds = weight / (thread_count * TASK_WEIGHT_MAX) + 1;
     size_t worthwhile = MAX(weight / TASK_WEIGHT_MIN, weight < SHARED_WEIGHT_MIN ? 1U : 2U);
     return MIN(rounds * thread_count, worthwhile);
 }
@@ -193,12 +193,11 @@ Status plan_tasks(Plan *plan, const Job *job, const ReadRules *rules, Arena *are
         sharing.weight_left += weight_of(file, rules);
     }
     plan->task_count = 0;
-    if (!load_count) return SILT_OK;
     sharing.tasks_left = choose_task_count(sharing.weight_left, job_thread_count(job));
     sharing.next_piece = ARENA_ARRAY(arena, Piece, load_count + sharing.tasks_left);
     plan->tasks = ARENA_ARRAY(arena, Task, sharing.tasks_left);
     TRY(arena_status(arena, error));
-    begin_task(&sharing);
+    if (load_count) begin_task(&sharing);
     for (FilePlan *file = plan->files; file < plan->files + plan->file_count; file++)
         if (file->fate == FATE_LOAD) share_file(&sharing, file, rules);
     return SILT_OK;

@@ -106,7 +106,9 @@ static bool has_titles_above(const Sample *sample, size_t header) {
     for (size_t row = 0; row < header; row++) {
         size_t filled = count_cells(sample, row).filled;
         bool narrow = width_of(sample, row) < width, comment = is_comment(sample, row);
-        if (!comment && filled * 2 > names.filled && !(narrow && filled < names.filled)) return false;
+        /* A full-width row with more than a label and a value is the top of a two-row header. */
+        bool sparse = filled * 2 <= names.filled && (filled <= 2 || is_set_apart);
+        if (!comment && !sparse && !(narrow && filled < names.filled)) return false;
         Bytes first = cell(sample, row, 0);
         all_comments &= comment && (filled < names.filled || width_of(sample, row) != width);
         all_prose &= filled == 1 && (is_set_apart || (narrow && memchr(first.data, ' ', first.size)));

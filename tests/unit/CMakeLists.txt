@@ -13,3 +13,7 @@ foreach(test ${tests})
   target_link_libraries(${name} PRIVATE silt_${folder} PkgConfig::cmocka)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+add_executable(compare_kernels ../kernels/compare.c)
+target_link_libraries(compare_kernels PRIVATE silt_source)
+add_test(NAME compare_kernels COMMAND compare_kernels)

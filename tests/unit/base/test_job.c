@@ -56,9 +56,9 @@ static Status meet_in_pairs(void *context, size_t index, Error *failure) {
 static void steps_get_every_thread(void **state) {
     (void)state;
     assert_true(job_has_idle_thread(job));
-    assert_ok(job_run_each(job, THREAD_COUNT, meet_the_others, NULL, &error));
-    begun = 0;
     assert_ok(job_run_each(job, 2, meet_in_pairs, NULL, &error));
+    begun = 0;
+    assert_ok(job_run_each(job, THREAD_COUNT, meet_the_others, NULL, &error));
     assert_int_equal(begun, THREAD_COUNT);
 }
 

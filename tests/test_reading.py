@@ -1,0 +1,241 @@
+"""The rules of docs/reading.md, through the command."""
+
+import gzip
+import json
+import resource
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pytest
+
+from harness import FAILED, HELD, USAGE, bag
+
+CLEAN = "id,city,price,day\n1,Köln,1234.5,2024-01-31\n2,Oslo,-0.25,2024-02-03\n"
+CLEAN_ROWS = bag([(1, "Köln", 1234.5, date(2024, 1, 31)), (2, "Oslo", -0.25, date(2024, 2, 3))])
+HEADER, BODY = CLEAN.split("\n", 1)
+SAVED_AS = {
+    "european": "id;city;price;day\r\n1;Köln;1.234,50;31.01.2024\r\n2;Oslo;-0,25;03.02.2024\r\n",
+    "american": 'id,city,price,day\n1,Köln,"1,234.50",1/31/2024\n2,Oslo,-0.25,2/3/2024\n',
+    "british": "id\tcity\tprice\tday\n1\tKöln\t1234.5\t31/01/2024\n2\tOslo\t-.25\t3 Feb 2024\n",
+    "spaced": CLEAN.replace(",", ", ").replace("Köln", '"Köln"'),
+    "all quoted": '"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1],
+    "title": "Prices, by city\n" + CLEAN,
+    "padded title": "Prices,,,\nExported:,2024-03-01,,\n,,,\n" + CLEAN,
+    "export details": "".join(f"Field {n},{n}\n" for n in range(8)) + "\n" + CLEAN,
+    "comments": "# Exported: 2024-03-01\n# Source: a, b, c, d, e\n" + CLEAN,
+    "title and semicolons": "Preise 2024\n\n" + CLEAN.replace(",", ";").replace(".", ","),
+    "blank rows": "\n" * 500 + HEADER + "\n  \n,,,\n" + BODY + "\n\n",
+    "sep line": '"sep=|"\r\n' + CLEAN.replace(",", "|"),
+    "utf-16 big-endian": b"\xfe\xff" + CLEAN.encode("utf-16-be"),
+    "no last line end": CLEAN.rstrip(),
+}
+
+
+def only_note(report, words):
+    (note,) = [note for note in report["notes"] if words in note["message"]]
+    return note
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_a_file_saved_another_way_gives_the_same_table(mirror, way):
+    mirror.write("a.csv", SAVED_AS[way])
+    mirror.sync()
+    assert mirror.schema() == {"id": "long", "city": "string", "price": "double", "day": "date"}
+    assert mirror.rows() == CLEAN_ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "rows"),
+    [
+        ("a::b\n1::x:y\n", ["--delimiter", "::"], [(1, "x:y")]),
+        ("a b\n1 x\n", ["--delimiter", "space"], [(1, "x")]),
+        ("a\nx, y\nz, w\n", ["--delimiter", "none"], [("x, y",), ("z, w",)]),
+        ("a,b\n1,'x,''y'\n", ["--quote", "'"], [(1, "x,'y")]),
+        ('a,b\n1,"x" y\n', ["--quote", "none"], [(1, '"x" y')]),
+        ('a,b\n"x\\"y",C:\\temp\\,\n', ["--escape", "\\"], [('x"y', "C:\\temp,")]),
+        ('"open\nx,y\na,b\n1,2\n', ["--skip-rows", "2"], [(1, 2)]),
+        ("a,b\nkg,m\n1,2\nTotal,2\n\nEnd\n", ["--skip-after-header", "1", "--skip-footer", "2"], [(1, 2)]),
+        ("a,b\n-,-\n1,x\n", ["--null", "-"], [(None, None), (1, "x")]),
+        ("a,b\n007,1\n", ["--type", "A=long", "--type", "b=boolean"], [(7, True)]),
+        ("a,b\n1.50,1\n", ["--type", "a=decimal(5,1)", "--type", "b=string"], [(Decimal("1.5"), "1")]),
+        ('a\n"1,234"\n', ["--decimal-mark", "comma"], [(1.234,)]),
+        ("a\n2024-07-01 12:00\n", ["--time-zone", "Europe/Berlin"], [(datetime(2024, 7, 1, 10, tzinfo=UTC),)]),
+        ("id,E Mail,e_mail,E Mail\n1,x,y,z\n", ["--exclude", "email"], [(1,)]),
+        ("price\n1,5\n2,25\n3,5\n", [], [(1.5,), (2.25,), (3.5,)]),
+        ("1,5;2,5\n3,5;4,5\n", ["--no-header"], [(1.5, 2.5), (3.5, 4.5)]),
+        ("a,b\n13/01/2024,03/04/2024\n", [], [(date(2024, 1, 13), date(2024, 4, 3))]),
+        ('a,b\n1.5,"1,2"\n', [], [(1.5, "1,2")]),
+        ('a,b\n"x" ,5" nail\n', [], [("x", '5" nail')]),
+    ],
+)
+def test_options_and_edges(mirror, text, options, rows):
+    mirror.write("a.csv", text)
+    mirror.sync(*options)
+    assert mirror.rows() == bag(rows)
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "line", "words"),
+    [
+        ('a,b\n1,2\n3,"x" y\n', [], 3, "text after its closing quote"),
+        ('a,b\n"1\n2",3\n4,5,6\n', [], 4, "3 fields"),
+        ("name\nSmith, John\nDoe, Jane\n", [], 1, "title or the name of the only column"),
+        ("a\n1.25\n", ["--type", "a=decimal(5,1)"], 2, 'cannot read "1.25" as decimal(5,1)'),
+        ("a\n03/04/2024\n", ["--type", "a=date"], 0, "day or the month"),
+        (b"a\nok\n\x81\n", ["--encoding", "windows-1252"], 3, "not valid windows-1252"),
+        ("a,b\n1,2\n".encode("utf-16-le"), [], 0, "UTF-16"),
+        (gzip.compress(b"a\n1\n"), [], 0, "gzip"),
+        ("," * 100_001 + "x\n", [], 1, "limit of 100000 columns"),
+    ],
+    ids=range(9),
+)
+def test_a_file_in_doubt_is_held_with_its_cause(mirror, content, options, line, words):
+    mirror.write("a.csv", content)
+    (held,) = mirror.sync(*options, status=HELD)["held_files"]
+    assert words in held["message"]
+    assert (held.get("line") or 0) == line
+    assert mirror.version() is None
+
+
+def test_an_endless_row_is_refused_within_the_limit(mirror):
+    mirror.write("a.csv.gz", gzip.compress(b'a,b\n1,"') + gzip.compress(b"x" * 2**24) * 1000)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    assert "limit of 64 MiB" in mirror.run(status=HELD).stderr
+    assert resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss <= max(before, 2**20)
+
+
+@pytest.mark.parametrize("option", ["--encoding=utf-8//IGNORE", "--time-zone=Nowhere", "--type=a=number", "--quote=ab"])
+def test_a_bad_option_is_wrong_usage(mirror, option):
+    mirror.write("a.csv", CLEAN)
+    mirror.run(option, status=USAGE)
+
+
+def test_names(mirror):
+    mirror.write("a.csv", "Net Weight (kg),orderID,x,X,x_2,__filepath__\n1,2,3,4,5,6\n")
+    mirror.sync()
+    assert list(mirror.schema()) == ["Net Weight (kg)", "orderID", "x", "X_3", "x_2", "__filepath___2"]
+    mirror.sync("--column-names", "snake")
+    assert list(mirror.schema()) == ["net_weight_kg", "order_id", "x", "x_3", "x_2", "filepath"]
+
+
+def test_folders_become_columns(mirror):
+    mirror.write("year=2024/city=New%20York/a.csv", "id,year\n1,2024\n")
+    mirror.write("year=2025/city=__HIVE_DEFAULT_PARTITION__/a.csv", "id\n2\n")
+    mirror.sync()
+    assert mirror.schema() == {"id": "long", "year": "long", "city": "string"}
+    mirror.write("year=2026/b.csv", "id,year\n3,1999\n")
+    mirror.sync()
+    rows = [(1, 2024, "New York", None), (2, 2025, None, None), (3, 2026, None, 1999)]
+    assert mirror.rows("id", "year", "city", "year_2") == bag(rows)
+
+
+def test_digits_beyond_microseconds_get_a_column(mirror):
+    mirror.write("a.csv", "at\n2024-01-01T00:00:00.000001Z\n")
+    mirror.sync()
+    mirror.write("b.csv", "at\n2024-01-01T00:00:00.123456789Z\n")
+    mirror.sync()
+    times = [datetime(2024, 1, 1, microsecond=micros, tzinfo=UTC) for micros in (1, 123456)]
+    assert mirror.rows("at", "at__ns") == bag(zip(times, (0, 789), strict=True))
+
+
+def test_the_order_of_dates_may_show_only_at_the_end(mirror):
+    mirror.write("a.csv", "id,day\n" + "1,03/04/2024\n" * 200_000 + "2,04/13/2024\n")
+    mirror.sync()
+    assert mirror.rows() == {(1, date(2024, 3, 4)): 200_000, (2, date(2024, 4, 13)): 1}
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "widened", "values"),
+    [
+        ("1", "0.5", "double", [1.0, 0.5]),
+        ("9007199254740993", "0.5", "decimal(38,1)", [Decimal(9007199254740993), Decimal("0.5")]),
+        ("0.25", "9007199254740993", "decimal(38,2)", [Decimal("0.25"), Decimal(9007199254740993)]),
+        (
+            "2024-01-31",
+            "2024-02-01 10:00",
+            "timestamp",
+            [datetime(2024, *at, tzinfo=UTC) for at in [(1, 31), (2, 1, 10)]],
+        ),
+        ("", "true", "boolean", [None, True]),
+    ],
+)
+@pytest.mark.parametrize("first_is_held", [False, True])
+def test_a_column_widens(mirror, first, later, widened, values, first_is_held):
+    mirror.write("a.csv", f"id,x\n1,{first}\n")
+    mirror.sync()
+    if first_is_held:
+        mirror.write("a.csv", "id,x\nshort\n")
+    mirror.write("b.csv", f"id,x\n2,{later}\n")
+    mirror.sync(status=HELD if first_is_held else 0)
+    assert mirror.schema()["x"] == widened
+    assert mirror.rows() == bag(enumerate(values, 1))
+
+
+def test_a_stray_word_holds_its_file_until_widening_is_allowed(mirror):
+    mirror.write("a.csv", "x\n1.50\n")
+    mirror.sync()
+    mirror.write("b.csv", "x\n2\noops\n3\n")
+    (held,) = mirror.sync(status=HELD)["held_files"]
+    assert (held["line"], held["message"]) == (3, '"oops" would turn column "x" from double into text')
+    mirror.sync("--on-type-change", "widen")
+    assert mirror.rows() == bag([("1.50",), ("2",), ("oops",), ("3",)])
+
+
+def test_a_reload_that_cannot_carry_a_held_files_rows_changes_nothing(mirror):
+    mirror.write("a.csv", "id,x\n1,1.50\n")
+    mirror.sync()
+    mirror.write("a.csv", "id,x\nshort\n")
+    mirror.write("b.csv", "id,x\n2,word\n")
+    assert "a.csv" in mirror.run("--on-type-change", "widen", status=FAILED).stderr
+    assert mirror.rows() == bag([(1, 1.5)])
+
+
+def test_a_lost_ledger_keeps_the_rows_of_held_files(mirror):
+    for name, number in [("a", 1), ("b", 2), ("c", 3)]:
+        mirror.write(f"{name}.csv", f"id,x\n{number},x\n")
+    mirror.sync()
+    for segment in mirror.table.glob("_silt/*"):
+        segment.write_bytes(segment.read_bytes()[:-1])
+    mirror.write("a.csv", "")
+    mirror.write("b.csv", "id,x\nshort\n")
+    report = mirror.sync(status=HELD)
+    assert (report["held"], report["table_rows"]) == ({"files": 2, "rows": 2}, 3)
+    assert mirror.rows("id") == bag([(1,), (2,), (3,)])
+
+
+def test_the_report_points_at_what_spoils_a_type(mirror):
+    mirror.write("a.csv", "id,weight\n,kg\n" + "1,2\n" * 20 + "Total,40\n")
+    report = mirror.sync("--exclude", "emial")
+    units, totals = only_note(report, '"kg"'), only_note(report, '"Total"')
+    assert (units["line"], totals["line"]) == (2, 23)
+    assert "--skip-after-header" in units["hint"] and "--skip-footer" in totals["hint"]
+    assert "matches no column" in only_note(report, "emial")["message"]
+
+
+def test_bad_rows_go_to_a_reject_file_and_leave_no_trace(mirror):
+    good = "1,2,x\n" * 150_000
+    mirror.write("a.csv", f"id,n,word\n{good}short\n{good}text,0.5,y\n")
+    report = mirror.sync("--on-error", "skip-rows", "--type", "n=long")
+    assert (report["rejected_rows"], mirror.rows()) == (2, {(1, 2, "x"): 300_000})
+    (path,) = mirror.table.glob("_silt/rejects/*")
+    rejects = [json.loads(line) for line in path.read_text().splitlines()]
+    assert [(row["line"], row["text"]) for row in rejects] == [(150_002, "short"), (300_003, "text,0.5,y")]
+
+
+def test_an_excluded_column_reaches_no_file_of_the_table(mirror):
+    mirror.write("a.csv", "id,mail\n1,secret@example.com\n2,secret@example.com,more\n")
+    done = mirror.run("--exclude", "mail", "--on-error", "skip-rows")
+    stored = b"".join(path.read_bytes() for path in mirror.table.rglob("*") if path.is_file())
+    assert b"secret" not in stored + (done.stdout + done.stderr).encode()
+
+
+def test_which_files_are_read(mirror):
+    names = ["a.csv", "B.TSV", "sub/c.txt", "old/d.csv", ".e.csv", "_f.csv", "~$g.csv", "_tmp/h.csv", "i.dat"]
+    for name in names:
+        mirror.write(name, "id\n1\n")
+    assert mirror.sync("--ignore", "old")["unknown_files"] == 1
+    assert mirror.rows("__filepath__") == bag([("a.csv",), ("B.TSV",), ("sub/c.txt",)])
+    mirror.sync("--only", "*.tsv", "--only", "old/*")
+    assert mirror.rows("__filepath__") == bag([("B.TSV",), ("old/d.csv",)])
+    mirror.sync("--no-subfolders", "--format", "csv")
+    assert mirror.rows("__filepath__") == bag([("a.csv",), ("B.TSV",), ("i.dat",)])

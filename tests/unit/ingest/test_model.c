@@ -1,0 +1,175 @@
+/* Random additions, changes, deletions and crashes, on a store that is slow and cannot rename. After each, the table
+ * has the rows of a simple model: for each file, those of the last good version that a pass saw. */
+#include <stdio.h>
+
+#include "ingest/world.h"
+
+enum { FILE_COUNT = 10, STEP_COUNT = 150, LATENCY_NS = 20000 };
+
+typedef struct {
+    bool exists, is_bad, is_empty;
+    Buffer content;
+    Buffer rows;   /* Of the content, without the amount's spelling: the table's type decides that. */
+    Buffer landed; /* The same, of the last good version that a pass saw. */
+} ModelFile;
+
+typedef struct {
+    World world;
+    uint64_t random;
+    ModelFile files[FILE_COUNT];
+    unsigned next_id;
+    int step;
+} Model;
+
+static const char *const names[] = {"__filepath__", "id", "name", "extra", "amount"};
+
+static size_t below(Model *model, size_t limit) { return random_next(&model->random) % limit; }
+
+static const char *path_of(Model *model, size_t index) {
+    return arena_format(&model->world.arena, "%sfile%zu.csv", index % 3 ? "" : "sub/", index);
+}
+
+/* Fractions and the extra column come only later, so that the table must widen and grow with rows in it. */
+static void make_content(Model *model, size_t index) {
+    ModelFile *file = &model->files[index];
+    char separator = ",;\t"[below(model, 3)];
+    bool has_extra = model->step > 30 && !below(model, 4), has_fractions = model->step > 60 && !below(model, 6);
+    size_t row_count = below(model, 25) ? below(model, 6) : 6000;
+    file->content.size = file->rows.size = 0;
+    buffer_append_format(&file->content, "id%cname%camount%.*s%s\n", separator, separator, has_extra, &separator,
+                         has_extra ? "extra" : "");
+    for (size_t row = 0; row < row_count; row++) {
+        unsigned id = model->next_id++, amount = (unsigned)below(model, 1000);
+        buffer_append_format(&file->content, "%u%c\"name\n%u\"%c%u%s%.*s%s\n", id, separator, id, separator, amount,
+                             has_fractions ? ".0" : "", has_extra, &separator, has_extra ? "more" : "");
+        buffer_append_format(&file->rows, "%s|%u|name\n%u|%s|%u%c", path_of(model, index), id, id,
+                             has_extra ? "more" : "null", amount, LINE_END);
+    }
+    file->is_bad = !below(model, 5);
+    file->is_empty = file->is_bad && !below(model, 3);
+    if (file->is_bad) buffer_append_text(&file->content, below(model, 2) ? "1\n" : "\"never closed\n");
+    if (file->is_empty) file->content.size = 0;
+    file->exists = true;
+}
+
+static void change_something(Model *model) {
+    size_t index = below(model, FILE_COUNT), action = below(model, 10);
+    ModelFile *file = &model->files[index];
+    if (action < 2) {
+        file->exists = false;
+        memory_store_remove(model->world.source, path_of(model, index));
+        return;
+    }
+    if (action > 2 || !file->exists) make_content(model, index); /* Otherwise it is only touched. */
+    world_put(&model->world, path_of(model, index), buffer_bytes(&file->content));
+}
+
+static const Buffer *rows_after_pass(const ModelFile *file) {
+    static const Buffer none;
+    return !file->exists ? &none : file->is_bad ? &file->landed : &file->rows;
+}
+
+static bool table_equals_model(Model *model, bool after_pass) {
+    Buffer expected = {0}, found = {0};
+    for (ModelFile *file = model->files; file < model->files + FILE_COUNT; file++)
+        buffer_append_bytes(&expected, buffer_bytes(after_pass ? rows_after_pass(file) : &file->landed));
+    sort_lines(&expected);
+    world_read(&model->world, names, COUNT_OF(names), &found);
+    size_t size = 0;
+    for (size_t i = 0; i < found.size; i++) {
+        if (i + 2 < found.size && memcmp(found.data + i, (char[]){'.', '0', LINE_END}, 3) == 0) i += 2;
+        found.data[size++] = found.data[i];
+    }
+    bool equal = bytes_equal(buffer_bytes(&expected), (Bytes){found.data, size});
+    buffer_free(&expected);
+    buffer_free(&found);
+    return equal;
+}
+
+static void record_pass(Model *model) {
+    for (ModelFile *file = model->files; file < model->files + FILE_COUNT; file++) {
+        if (rows_after_pass(file) == &file->landed) continue;
+        file->landed.size = 0;
+        buffer_append_bytes(&file->landed, buffer_bytes(rows_after_pass(file)));
+    }
+}
+
+static void crash_a_pass(Model *model) {
+    Error error;
+    Fault fault = {(FaultKind)(FAULT_ONCE + below(model, 4)), below(model, 40)};
+    Status status = world_sync(&model->world, NULL, &fault, &error);
+    if (table_equals_model(model, true))
+        record_pass(model);
+    else if (status == SILT_OK || !table_equals_model(model, false))
+        fail_msg("step %d: neither before nor after", model->step);
+}
+
+static void make_a_pass(Model *model) {
+    Error error;
+    World *world = &model->world;
+    assert_ok(world_sync(world, NULL, NULL, &error));
+    if (!table_equals_model(model, true)) fail_msg("step %d: the table differs from the model", model->step);
+    record_pass(model);
+    size_t held_count = 0;
+    for (const ModelFile *file = model->files; file < model->files + FILE_COUNT; file++)
+        held_count += file->exists && file->is_bad && (!file->is_empty || file->landed.size);
+    assert_int_equal(world->report.held.files, held_count);
+    assert_ok(world_sync(world, NULL, NULL, &error));
+    assert_false(world->report.committed);
+    if (world->report.version >= 0) assert_int_equal(world->report.bytes_read, 0);
+    assert_int_equal(world->report.held.files, held_count);
+}
+
+static void compare_rebuild_with_fresh_load(Model *model) {
+    Error error;
+    World fresh, *world = &model->world;
+    world_open(&fresh, 1, 2, 0);
+    fresh.options.allow_empty = true;
+    for (size_t i = 0; i < FILE_COUNT; i++) {
+        ModelFile *file = &model->files[i];
+        file->exists &= !file->is_bad;
+        if (file->exists)
+            world_put(&fresh, path_of(model, i), buffer_bytes(&file->content));
+        else
+            memory_store_remove(world->source, path_of(model, i));
+    }
+    world->options.rebuild = true;
+    assert_ok(world_sync(world, NULL, NULL, &error));
+    world->options.rebuild = false;
+    record_pass(model);
+    assert_ok(world_sync(&fresh, NULL, NULL, &error));
+    Buffer rebuilt = {0}, loaded = {0};
+    world_read(world, NULL, 0, &rebuilt);
+    world_read(&fresh, NULL, 0, &loaded);
+    assert_string_equal(buffer_text(&rebuilt), buffer_text(&loaded));
+    buffer_free(&rebuilt);
+    buffer_free(&loaded);
+    world_close(&fresh);
+}
+
+static void test_random_histories(void **state) {
+    (void)state;
+    for (uint64_t seed = 1; seed <= 4; seed++) {
+        print_message("seed %d\n", (int)seed);
+        Model model = {.random = seed};
+        world_open(&model.world, seed, 1 + seed % 3, LATENCY_NS);
+        model.world.options.allow_empty = true;
+        for (model.step = 0; model.step < STEP_COUNT; model.step++) {
+            for (size_t count = 1 + below(&model, 3); count; count--) change_something(&model);
+            if (!below(&model, 3)) crash_a_pass(&model);
+            if (below(&model, 5)) make_a_pass(&model);
+            if (model.step % 25 == 24) compare_rebuild_with_fresh_load(&model);
+        }
+        for (ModelFile *file = model.files; file < model.files + FILE_COUNT; file++) {
+            buffer_free(&file->content);
+            buffer_free(&file->rows);
+            buffer_free(&file->landed);
+        }
+        world_close(&model.world);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_random_histories)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

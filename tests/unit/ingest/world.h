@@ -1,0 +1,30 @@
+/* world.h: a source and a table in memory, and passes between them. */
+#pragma once
+
+#include "check.h"
+#include "ingest/mirror.h"
+#include "store/faulty.h"
+#include "store/memory.h"
+
+/* Ends a line here, since values hold line ends of their own. */
+#define LINE_END '\036'
+
+typedef struct {
+    Job *job;
+    Store *source, *table;
+    ReadOptions reading;
+    MirrorOptions options;
+    SiltSyncReport report; /* Of the last pass. */
+    Arena arena;
+} World;
+
+void world_open(World *world, uint64_t seed, unsigned thread_count, int64_t latency_ns);
+void world_close(World *world);
+void world_put(World *world, const char *path, Bytes content);
+/* Either fault may be NULL. */
+Status world_sync(World *world, const Fault *source_fault, const Fault *table_fault, Error *error);
+
+/* The table's rows as sorted lines, each with the named columns' values parted by '|'; with no names, a line of the
+ * schema and then all columns. A column that the table lacks is null. Empty if there is no table. */
+void world_read(World *world, const char *const *names, size_t name_count, Buffer *out);
+void sort_lines(Buffer *text);
