@@ -17,7 +17,7 @@ SAVED_AS = {
     "european": "id;city;price;day\r\n1;Köln;1.234,50;31.01.2024\r\n2;Oslo;-0,25;03.02.2024\r\n",
     "american": 'id,city,price,day\n1,Köln,"1,234.50",1/31/2024\n2,Oslo,-0.25,2/3/2024\n',
     "british": "id\tcity\tprice\tday\n1\tKöln\t1234.5\t31/01/2024\n2\tOslo\t-.25\t3 Feb 2024\n",
-    "spaced": CLEAN.replace(",", ", ").replace("Köln", '"Köln"'),
+    "spaced": CLEAN.replace(",", ", ").replace("Köln", '"Köln"').replace(" Oslo", '"Oslo"'),
     "all quoted": '"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1],
     "title": "Prices, by city\n" + CLEAN,
     "padded title": "Prices,,,\nExported:,2024-03-01,,\n,,,\n" + CLEAN,
@@ -208,7 +208,8 @@ def test_the_report_points_at_what_spoils_a_type(mirror):
     report = mirror.sync("--exclude", "emial")
     units, totals = only_note(report, '"kg"'), only_note(report, '"Total"')
     assert (units["line"], totals["line"]) == (2, 23)
-    assert "--skip-after-header" in units["hint"] and "--skip-footer" in totals["hint"]
+    assert "--skip-after-header" in units["hint"]
+    assert "--skip-footer" in totals["hint"]
     assert "matches no column" in only_note(report, "emial")["message"]
 
 
@@ -239,3 +240,9 @@ def test_which_files_are_read(mirror):
     assert mirror.rows("__filepath__") == bag([("B.TSV",), ("old/d.csv",)])
     mirror.sync("--no-subfolders", "--format", "csv")
     assert mirror.rows("__filepath__") == bag([("a.csv",), ("B.TSV",), ("i.dat",)])
+
+
+@pytest.mark.parametrize("last_row", ["", "Total,,,\n"])
+def test_ordinary_files_are_read_once(mirror, last_row):
+    paths = [mirror.write("a.csv", CLEAN), mirror.write("b.csv", CLEAN + BODY * 30_000 + last_row)]
+    assert mirror.sync()["bytes_read"] == sum(path.stat().st_size for path in paths)

@@ -7,7 +7,8 @@
 typedef size_t Utf8Check(Bytes text);
 KERNEL_DECLARE(Utf8Check, utf8_check);
 
-/* text.size if all of it is UTF-8; else an offset in or just after the first character that is not. Needs no padding. */
+/* text.size if all of it is UTF-8; else an offset in or just after the first character that is not. Needs no padding.
+ */
 static inline size_t utf8_valid_size(Bytes text) { return KERNEL_PICK(utf8_check)(text); }
 
 /* The longest start of `text` that has at most `size_max` bytes and ends between characters. */

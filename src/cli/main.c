@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "arguments.h"
+#include "heap.h"
 #include "help.h"
 #include "suggest.h"
 #include "terminal.h"
@@ -91,6 +92,7 @@ static ExitStatus run_program(char **words) {
 }
 
 int main(int count, char **words) {
+    heap_set_up();
     terminal_set_up();
     /* Both become failed writes, which are reported. */
     signal(SIGXFSZ, SIG_IGN);

@@ -20,8 +20,8 @@ static bool is_null_word(Bytes text) {
     static const char *const words[] = {"null", "na", "n/a", "\\n"};
     static const char *const errors[] = {"#n/a",  "#div/0!", "#value!", "#ref!", "#name?",
                                          "#num!", "#null!",  "#spill!", "#calc!"};
-    if (is_digit(text.data[0])) return false;
     bool is_error = text.data[0] == '#';
+    if (!is_error && (text.data[0] | 0x20) != 'n' && text.data[0] != '\\') return false;
     for (size_t i = 0; i < (is_error ? COUNT_OF(errors) : COUNT_OF(words)); i++)
         if (text_is_word(text, is_error ? errors[i] : words[i])) return true;
     return false;
@@ -58,18 +58,29 @@ static bool read_moment(Bytes text, DateOrder order, Value *value) {
     return true;
 }
 
+/* Spares most text every parser. What starts with a letter can only be a short word such as "false" or "Infinity", or a
+ * date such as "September 30, 2024". */
+static bool is_plainly_text(Bytes text) {
+    if (!is_letter(text.data[0])) return false;
+    for (size_t i = 1; i < MIN(text.size, sizeof "September. 3"); i++)
+        if (is_digit(text.data[i])) return text.data[i - 1] != ' ';
+    return text.size > sizeof "infinity" - 1 || !strchr("fint", text.data[0] | 0x20);
+}
+
 /* No text is of two families, so `likely` changes only the time that this takes. */
 static void read_value(Bytes text, Notation notation, Family likely, Value *value) {
     value->evidence = (Evidence){0};
     value->kind = VALUE_OTHER;
     text = text_trim(text);
     if (!text.size || is_null_word(text)) return;
+    value->evidence.seen = SEEN_TEXT;
+    if (is_plainly_text(text)) return;
     if (likely == FAMILY_MOMENT && read_moment(text, notation.order, value)) return;
     if (read_number(text, notation.mark, value)) return;
     if (likely != FAMILY_MOMENT && read_moment(text, notation.order, value)) return;
     value->truth = text_is_word(text, "true");
     if (value->truth || text_is_word(text, "false")) value->kind = VALUE_BOOLEAN;
-    value->evidence.seen = value->kind == VALUE_BOOLEAN ? SEEN_BOOLEAN : SEEN_TEXT;
+    if (value->kind == VALUE_BOOLEAN) value->evidence.seen = SEEN_BOOLEAN;
 }
 
 Evidence parse_evidence(Bytes text) {

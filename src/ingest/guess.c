@@ -21,7 +21,8 @@ typedef struct {
 } Guessing;
 
 static void add_sample(Guessing *guessing, const StoreObject *object, uint64_t start) {
-    guessing->samples[guessing->count++].piece.split = (Split){object, {start, start ? object->size : 0}};
+    guessing->samples[guessing->count++].piece.split =
+        (Split){object, {start, MIN(start + 2 * HASH_CHUNK_BYTES, object->size)}};
 }
 
 /* The tops of the first, middle and last files, and the end of the last, which is where totals stand. */
@@ -31,8 +32,9 @@ static void choose_samples(Guessing *guessing, const Load *load, const Plan *pla
     uint64_t size = 0;
     for (const Piece *piece = first; piece <= last; piece++) size += piece->split.range.end - piece->split.range.start;
     if (load->column_count && size < SAMPLED_BYTES_MIN) return;
-    const StoreObject *previous = NULL;
-    for (size_t i = 0; i < HEAD_COUNT; i++) {
+    const StoreObject *previous = first->split.object;
+    add_sample(guessing, previous, 0);
+    for (size_t i = 1; i < HEAD_COUNT; i++) {
         const StoreObject *object = first[(size_t)(last - first) * i / (HEAD_COUNT - 1)].split.object;
         if (object != previous) add_sample(guessing, object, 0);
         previous = object;

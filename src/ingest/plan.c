@@ -53,7 +53,6 @@ static Fate choose_fate(const StoreObject *object, const LedgerEntry *was, const
 }
 
 static FilePlan plan_file(const StoreObject *object, const LedgerEntry *was, const PlanPolicy *policy, Arena *arena) {
-    if (!object) return (FilePlan){FATE_DROP, NULL, was, *was};
     FilePlan file = {choose_fate(object, was, policy), object, was, was ? *was : (LedgerEntry){object->path, ""}};
     if (file.fate == FATE_WAIT)
         file.now.version = "";
@@ -70,7 +69,8 @@ Status plan_files(const FoundFiles *found, LedgerEntries ledger, const PlanPolic
         int order = i == found->count ? 1 : k == ledger.count ? -1 : strcmp(found->files[i].path, ledger.items[k].path);
         const StoreObject *object = order <= 0 ? &found->files[i++] : NULL;
         const LedgerEntry *was = order >= 0 ? &ledger.items[k++] : NULL;
-        out->files[out->file_count++] = plan_file(object, was, policy, arena);
+        out->files[out->file_count++] =
+            order > 0 ? (FilePlan){FATE_DROP, NULL, was, *was} : plan_file(object, was, policy, arena);
     }
     return arena_status(arena, error);
 }
@@ -139,6 +139,7 @@ static uint64_t weight_of(const FilePlan *file, const ReadRules *rules) {
 }
 
 static size_t choose_task_count(uint64_t weight, size_t thread_count) {
+    ASSERT(thread_count > 0);
     size_t rounds = weight / (thread_count * TASK_WEIGHT_MAX) + 1;
     size_t worthwhile = MAX(weight / TASK_WEIGHT_MIN, weight < SHARED_WEIGHT_MIN ? 1U : 2U);
     return MIN(rounds * thread_count, worthwhile);
@@ -153,6 +154,7 @@ typedef struct {
 } Sharing;
 
 static void begin_task(Sharing *sharing) {
+    ASSERT(sharing->tasks_left > 0);
     sharing->plan->tasks[sharing->plan->task_count++].pieces = sharing->next_piece;
     sharing->room = sharing->weight_left / sharing->tasks_left--;
 }

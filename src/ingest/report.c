@@ -39,7 +39,7 @@ static Status list_columns(const Pass *pass, Arena *arena, SiltSyncReport *repor
     Status status = schema_index(old, &old_fields, error);
     for (size_t i = 0; columns && i < schema->count; i++) {
         const Field *field = &schema->fields[i];
-        size_t index = map_get(&old_fields, bytes_of(field->name));
+        size_t index = old->count ? map_get(&old_fields, bytes_of(field->name)) : MAP_ABSENT;
         char name[TYPE_NAME_SIZE];
         columns[i] =
             (SiltReportColumn){arena_string(arena, field->name), arena_string(arena, type_name(field->type, name)),

@@ -8,27 +8,54 @@ typedef struct {
     const TaskSetting *setting;
     Reader *reader;
     DeltaWriter *writer;
+    Batch batches[2]; /* The one to write, and the one to read into meanwhile. */
+    Piece *piece;
 } Conversion;
 
 /* Keeps a source's failure with its piece, and passes on any other. */
-static Status keep_fault(Conversion *conversion, Piece *piece, Status status, Error *error) {
+static Status keep_fault(Conversion *conversion, Status status, Error *error) {
     if (status == SILT_OK || status == SILT_CANCELLED || status == SILT_NO_MEMORY) return status;
     Arena *arena = &conversion->task->arena;
     SiltNote fault = note_copy(arena, (SiltNote){error->message, error->hint, NULL, error->line, error->column});
-    piece->status = status;
-    piece->fault = arena_copy(arena, &fault, sizeof fault);
+    conversion->piece->status = status;
+    conversion->piece->fault = arena_copy(arena, &fault, sizeof fault);
     return arena_status(arena, error);
 }
 
-static Status convert_piece(Conversion *conversion, Piece *piece, Error *error) {
-    Status status = reader_begin(conversion->reader, &piece->split, &piece->result, error);
-    for (const Batch *batch;
-         status == SILT_OK && (status = reader_next(conversion->reader, &batch, error)) == SILT_OK && batch;) {
-        piece->has_written = true;
-        if (conversion->writer) TRY(delta_writer_append(conversion->writer, batch, error));
+static Status read_batch(Conversion *conversion, Batch *batch, Error *error) {
+    return keep_fault(conversion, reader_next(conversion->reader, batch, error), error);
+}
+
+static Status read_or_write(void *context, size_t index, Error *error) {
+    Conversion *conversion = context;
+    if (index == 0) return read_batch(conversion, &conversion->batches[1], error);
+    return delta_writer_append(conversion->writer, &conversion->batches[0], error);
+}
+
+/* A thread is idle where a file cannot be split, such as one large gzip, and then the two halves of the work overlap.
+ */
+static Status write_and_read_next(Conversion *conversion, Error *error) {
+    Batch *batches = conversion->batches;
+    if (conversion->writer && job_has_idle_thread(conversion->setting->job)) {
+        TRY(job_run_each(conversion->setting->job, 2, read_or_write, conversion, error));
+        Batch written = batches[0];
+        batches[0] = batches[1];
+        batches[1] = written;
+        return SILT_OK;
     }
-    if (status == SILT_OK) status = reader_finish(conversion->reader, error);
-    return keep_fault(conversion, piece, status, error);
+    if (conversion->writer) TRY(delta_writer_append(conversion->writer, &batches[0], error));
+    return read_batch(conversion, &batches[0], error);
+}
+
+static Status convert_piece(Conversion *conversion, Piece *piece, Error *error) {
+    conversion->piece = piece;
+    TRY(keep_fault(conversion, reader_begin(conversion->reader, &piece->split, &piece->result, error), error));
+    if (piece->status == SILT_OK) TRY(read_batch(conversion, &conversion->batches[0], error));
+    while (piece->status == SILT_OK && conversion->batches[0].row_count) {
+        piece->has_written = true;
+        TRY(write_and_read_next(conversion, error));
+    }
+    return piece->status == SILT_OK ? keep_fault(conversion, reader_finish(conversion->reader, error), error) : SILT_OK;
 }
 
 static void prefetch_piece(const Conversion *conversion, size_t index) {
@@ -65,7 +92,10 @@ Status task_run(Task *task, const TaskSetting *setting, const Shape *shape, Erro
     Status status =
         reader_open(setting->job, setting->source, &request, &task->arena, &task->notes, &conversion.reader, error);
     if (status == SILT_OK && setting->table) status = delta_writer_open(&target, &conversion.writer, error);
+    for (size_t i = 0; i < COUNT_OF(conversion.batches) && status == SILT_OK; i++)
+        status = batch_init(&conversion.batches[i], &shape->schema, error);
     if (status == SILT_OK) status = convert_pieces(&conversion, error);
+    for (size_t i = 0; i < COUNT_OF(conversion.batches); i++) batch_free(&conversion.batches[i]);
     delta_writer_close(conversion.writer);
     reader_close(conversion.reader);
     return status;

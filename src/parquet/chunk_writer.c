@@ -3,8 +3,8 @@
 #include "parquet/codec.h"
 #include "parquet/metadata.h"
 
-/* Snappy works on 64 KiB at a time, so larger pages would be no smaller, only colder. */
-#define PAGE_BYTES (60 * KIB)
+/* Snappy works on 64 KiB at a time, and a page's last part, being shorter, shrinks less. Larger pages are colder. */
+#define PAGE_BYTES (240 * KIB)
 #define PAGE_BYTES_MIN (2 * KIB)
 #define SPOOL_BLOCK_BYTES (256 * KIB)
 #define SPOOL_BLOCK_BYTES_MIN KIB

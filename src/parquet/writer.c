@@ -1,15 +1,13 @@
 #include "parquet/writer.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "parquet/metadata.h"
 #include "parquet/shred.h"
 
 #define SMALL_WRITE_BYTES (128 * KIB)
-#define SHARED_SLICE_BYTES_MIN (128 * KIB)
 
-enum { SLICE_ROWS_MAX = 4096, LANE_COUNT_MAX = 4 };
+enum { SLICE_ROWS_MAX = 4096 };
 
 /* Bytes of another file that are yet to be copied. */
 typedef struct {
@@ -18,7 +16,6 @@ typedef struct {
 } PendingCopy;
 
 struct ParquetWriter {
-    Job *job;
     StoreWriter *sink;
     Arena arena;
     Layout layout;
@@ -28,7 +25,7 @@ struct ParquetWriter {
     Chunk *chunks;
     Tally *totals;
     size_t open_rows;
-    ShredScratch scratches[LANE_COUNT_MAX];
+    ShredScratch scratch;
 
     /* At most one of these holds anything. Both count in `size`. */
     Buffer pending_bytes;
@@ -97,42 +94,6 @@ static Status record_row_group(ParquetWriter *writer, uint64_t row_count, Error 
     return buffer_status(&writer->row_groups, error);
 }
 
-/* ---- Work on each column, shared with idle threads ---- */
-
-typedef struct ColumnWork {
-    ParquetWriter *writer;
-    Status (*step)(const struct ColumnWork *work, size_t index, ShredScratch *scratch, Error *error);
-    size_t step_count;
-    const Batch *batch;
-    size_t start, row_count;
-    atomic_size_t next;
-} ColumnWork;
-
-static Status run_lane(void *context, size_t lane, Error *error) {
-    ColumnWork *work = context;
-    for (size_t index = work->next++; index < work->step_count; index = work->next++)
-        TRY(work->step(work, index, &work->writer->scratches[lane], error));
-    return SILT_OK;
-}
-
-static Status run_work(ColumnWork *work, bool worth_sharing, Error *error) {
-    Job *job = work->writer->job;
-    if (worth_sharing && work->step_count > 1 && job_has_idle_thread(job))
-        return job_run_each(job, MIN(job_thread_count(job), (unsigned)LANE_COUNT_MAX), run_lane, work, error);
-    for (size_t i = 0; i < work->step_count; i++) TRY(work->step(work, i, work->writer->scratches, error));
-    return SILT_OK;
-}
-
-static Status append_column(const ColumnWork *work, size_t column, ShredScratch *scratch, Error *error) {
-    ParquetWriter *writer = work->writer;
-    return shred_rows(&writer->layout.nodes[column], &work->batch->columns[column], work->start, work->row_count,
-                      writer->chunk_writers, scratch, error);
-}
-
-static Status end_chunk(const ColumnWork *work, size_t leaf, ShredScratch *scratch, Error *error) {
-    return chunk_writer_end(&work->writer->chunk_writers[leaf], &scratch->chunk, error);
-}
-
 /* ---- Row groups ---- */
 
 static size_t open_memory(const ParquetWriter *writer) {
@@ -144,9 +105,9 @@ static size_t open_memory(const ParquetWriter *writer) {
 static Status end_row_group(ParquetWriter *writer, Error *error) {
     if (!writer->open_rows) return SILT_OK;
     size_t leaf_count = writer->layout.leaf_count, peak = 0, memory = open_memory(writer);
-    TRY(run_work(&(ColumnWork){writer, end_chunk, leaf_count}, memory >= 8 * SHARED_SLICE_BYTES_MIN, error));
     for (size_t i = 0; i < leaf_count; i++) {
-        const ChunkWriter *ended = &writer->chunk_writers[i];
+        ChunkWriter *ended = &writer->chunk_writers[i];
+        TRY(chunk_writer_end(ended, &writer->scratch.chunk, error));
         writer->chunks[i] = ended->chunk;
         writer->chunks[i].offset = writer->size;
         size_t data_size = ended->chunk.size - ended->chunk.dictionary_size;
@@ -180,12 +141,12 @@ static size_t plain_size(const Column *column, size_t start, size_t count) {
     return size;
 }
 
-/* Lowers *count until the rows are a small part of the writer's memory, and returns their size. */
-static size_t fit_slice(const ParquetWriter *writer, const Batch *batch, size_t start, size_t *count) {
-    for (;; *count /= 2) {
+/* Lowers `count` until the rows are a small part of the writer's memory. */
+static size_t fit_slice(const ParquetWriter *writer, const Batch *batch, size_t start, size_t count) {
+    for (;; count /= 2) {
         size_t size = 0;
-        for (size_t i = 0; i < batch->column_count; i++) size += plain_size(&batch->columns[i], start, *count);
-        if (size <= writer->memory_bytes / 16 || *count == 1) return size;
+        for (size_t i = 0; i < batch->column_count; i++) size += plain_size(&batch->columns[i], start, count);
+        if (size <= writer->memory_bytes / 16 || count == 1) return count;
     }
 }
 
@@ -195,9 +156,10 @@ Status parquet_writer_append(ParquetWriter *writer, const Batch *batch, Error *e
     for (size_t i = 0; i < schema->count; i++) ASSERT(type_equal(batch->columns[i].type, schema->fields[i].type));
     for (size_t start = 0, count; start < batch->row_count; start += count) {
         count = MIN(MIN(batch->row_count - start, (size_t)SLICE_ROWS_MAX), writer->row_group_rows - writer->open_rows);
-        size_t size = fit_slice(writer, batch, start, &count);
-        ColumnWork work = {writer, append_column, schema->count, batch, start, count};
-        TRY(run_work(&work, size >= SHARED_SLICE_BYTES_MIN, error));
+        count = fit_slice(writer, batch, start, count);
+        for (size_t i = 0; i < schema->count; i++)
+            TRY(shred_rows(&writer->layout.nodes[i], &batch->columns[i], start, count, writer->chunk_writers,
+                           &writer->scratch, error));
         writer->open_rows += count;
         writer->row_count += count;
         if (writer->open_rows == writer->row_group_rows || open_memory(writer) >= writer->memory_bytes)
@@ -255,7 +217,6 @@ Status parquet_writer_open(Job *job, StoreWriter *sink, const Schema *schema, si
     *out = NULL;
     ParquetWriter *writer = calloc(1, sizeof *writer);
     if (!writer) return error_no_memory(error);
-    writer->job = job;
     writer->sink = sink;
     writer->row_group_rows = MAX(row_group_rows, 1);
     /* With the slice that passes this, and the scratch memory, it comes to about half. */
@@ -285,7 +246,7 @@ void parquet_writer_close(ParquetWriter *writer) {
         if (writer->chunk_writers) chunk_writer_free(&writer->chunk_writers[i]);
         if (writer->totals) tally_free(&writer->totals[i]);
     }
-    for (size_t i = 0; i < LANE_COUNT_MAX; i++) shred_scratch_free(&writer->scratches[i]);
+    shred_scratch_free(&writer->scratch);
     buffer_free(&writer->pending_bytes);
     buffer_free(&writer->row_groups);
     arena_free(&writer->arena);

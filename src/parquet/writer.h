@@ -1,6 +1,6 @@
 /* writer.h: batches as a Parquet file, with dictionaries, snappy and exact statistics.
- * Borrows: the Job, the schema and the StoreWriter, which the caller finishes after parquet_writer_finish.
- * Threads: one at a time. It takes help from the job's idle threads. */
+ * Borrows: the schema and the StoreWriter, which the caller finishes after parquet_writer_finish.
+ * Threads: one at a time. */
 #pragma once
 
 #include "parquet/reader.h"

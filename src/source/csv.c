@@ -5,7 +5,7 @@
 #include "source/csv_layout.h"
 
 /* A block, its marks and its parsed values fit the L2 cache; wide files get more, so that each column has some rows. */
-#define BLOCK_BYTES_MIN (128 * KIB)
+#define BLOCK_BYTES_MIN (256 * KIB)
 #define BLOCK_BYTES_MAX (2 * MIB)
 #define BLOCK_BYTES_PER_COLUMN (2 * KIB)
 #define NAME_BYTES_MAX (16 * KIB)
@@ -110,9 +110,12 @@ static size_t check_oddities(Csv *csv, CsvRow row, size_t *oddity) {
     for (size_t column = 0; column < row.field_count && *oddity < marks->oddity_count; column++) {
         uint32_t end = marks->ends[row.first + column];
         if (marks->oddities[*oddity] > end) continue;
-        while (*oddity < marks->oddity_count && marks->oddities[*oddity] <= end) ++*oddity;
+        bool only_doubled_quotes = true;
+        for (; *oddity < marks->oddity_count && marks->oddities[*oddity] <= end; ++*oddity)
+            only_doubled_quotes &= csv->text.window.data[marks->oddities[*oddity]] == csv->text.dialect.quote;
         if (column < csv->odd_columns.size) csv->odd_columns.data[column] = true;
-        bool whole = csv_decode_field(&csv->text.dialect, csv_field(&csv->text, row, column), NULL, &size);
+        bool whole = only_doubled_quotes ||
+                     csv_decode_field(&csv->text.dialect, csv_field(&csv->text, row, column), NULL, &size);
         if (!whole && bad_column == NO_COLUMN) bad_column = column;
     }
     return bad_column;

@@ -5,6 +5,7 @@
 
 enum { SAMPLE_ROWS_MAX = 100, TITLE_ROWS_MAX = 50, CONTRAST_ROWS = 10 };
 #define SAMPLE_BYTES_MAX MIB
+#define DELIMITER_SEARCH_BYTES (16 * KIB)
 
 /* In the order that breaks a tie: the rarer in text, the likelier to be meant. */
 static const char delimiters[] = "\t;|,";
@@ -146,13 +147,13 @@ static bool has_only_whole_quotes(const Sample *sample, size_t row) {
     return true;
 }
 
-/* A field that csv_field gives one byte late had the space. */
+/* csv_field starts after the space, if there is one. Some writers leave it out before a quote. */
 static bool has_every_space(const Sample *sample, size_t from) {
     const CsvText *text = sample->text;
     for (size_t row = from; row < sample->count; row++) {
         for (size_t column = 1; column < width_of(sample, row); column++) {
             Bytes field = csv_field(text, sample->rows[row].row, column);
-            if (field.size && field.data[-1] != ' ') return false;
+            if (field.size && field.data[-1] != ' ' && field.data[0] != text->dialect.quote) return false;
         }
     }
     return true;
@@ -216,10 +217,8 @@ static Status settle_one_column(const Sample *lines, const Reading *split, Error
 static Status recognise_delimiter(CsvText *text, CsvDialect dialect, const ReadRules *rules, Reading *best,
                                   Error *error) {
     Sample lines;
-    text->dialect = (CsvDialect){0};
-    csv_text_unmark(text);
-    TRY(csv_text_mark(text, SAMPLE_ROWS_MAX, SAMPLE_BYTES_MAX, error));
-    size_t sample_size = MIN(text->marked_end, text->window.size) - text->start;
+    TRY(csv_text_fill(text, error));
+    size_t sample_size = MIN(text->window.size - text->start, DELIMITER_SEARCH_BYTES);
     Status refusal = SILT_OK;
     *best = (Reading){0};
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {

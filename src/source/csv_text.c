@@ -99,10 +99,14 @@ static Status refuse_first_row(const CsvText *text, Error *error) {
     return at_end ? SILT_CORRUPT : SILT_LIMIT;
 }
 
+Status csv_text_fill(CsvText *text, Error *error) {
+    while (!text->input_ended && text->window.size - text->start < text->read_size / 2) TRY(read_more(text, error));
+    return SILT_OK;
+}
+
 Status csv_text_mark(CsvText *text, size_t row_count, size_t size, Error *error) {
     const CsvMarks *marks = &text->marks;
-    if (!text->input_ended && text->marked_end == text->start && text->window.size - text->start < text->read_size / 2)
-        TRY(read_more(text, error));
+    if (text->marked_end == text->start) TRY(csv_text_fill(text, error));
     while (!csv_text_all_marked(text)) {
         size_t marked_size = text->marked_end - text->start;
         if (marks->row_count && (marks->row_count >= row_count || marked_size >= size)) return SILT_OK;
@@ -182,19 +186,32 @@ static bool can_be_escaped(const CsvDialect *dialect, uint8_t byte) {
            (dialect->delimiter.size == 1 && byte == dialect->delimiter.data[0]);
 }
 
+static size_t find_special(const CsvDialect *dialect, Bytes text, bool quoted) {
+    size_t size = 0;
+    if (dialect->escape) {
+        while (size < text.size && text.data[size] != dialect->escape && !(quoted && text.data[size] == dialect->quote))
+            size++;
+        return size;
+    }
+    const uint8_t *quote = quoted ? memchr(text.data, dialect->quote, text.size) : NULL;
+    return quote ? (size_t)(quote - text.data) : text.size;
+}
+
 bool csv_decode_field(const CsvDialect *dialect, Bytes field, uint8_t *out, size_t *out_size) {
     bool quoted = dialect->quote && field.size && field.data[0] == dialect->quote;
-    size_t size = 0, i = quoted;
-    for (; i < field.size; i++, size++) {
-        bool has_next = i + 1 < field.size;
-        if (quoted && field.data[i] == dialect->quote) {
-            if (!has_next || field.data[i + 1] != dialect->quote) break;
-            i++;
-        } else if (dialect->escape && field.data[i] == dialect->escape && has_next) {
-            i += can_be_escaped(dialect, field.data[i + 1]);
-        }
-        if (out) out[size] = field.data[i];
+    Bytes rest = bytes_from(field, quoted);
+    for (*out_size = 0;;) {
+        size_t plain_size = find_special(dialect, rest, quoted);
+        if (out) memcpy(out + *out_size, rest.data, plain_size);
+        *out_size += plain_size;
+        rest = bytes_from(rest, plain_size);
+        if (!rest.size) return !quoted;
+        bool is_quote = rest.data[0] != dialect->escape;
+        bool is_pair =
+            rest.size > 1 && (is_quote ? rest.data[1] == dialect->quote : can_be_escaped(dialect, rest.data[1]));
+        if (is_quote && !is_pair) return !text_trim(bytes_from(rest, 1)).size;
+        if (out) out[*out_size] = rest.data[is_pair];
+        ++*out_size;
+        rest = bytes_from(rest, 1 + is_pair);
     }
-    *out_size = size;
-    return !quoted || (i < field.size && !text_trim(bytes_from(field, i + 1)).size);
 }

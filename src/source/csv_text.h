@@ -32,6 +32,8 @@ typedef struct {
 MUST_USE Status csv_text_begin(CsvText *text, uint64_t offset, Error *error);
 void csv_text_free(CsvText *text);
 
+/* Reads until the window holds half of `read_size` from the start on, or all that is left. */
+MUST_USE Status csv_text_fill(CsvText *text, Error *error);
 /* Forgets the marks, as is needed after a change of dialect. */
 void csv_text_unmark(CsvText *text);
 /* Marks until there are `row_count` rows or `size` bytes, and at least one row; or to the end of the file. A row past

@@ -22,8 +22,8 @@ static const char *plain_name(const Naming *naming, const char *written, size_t 
 /* The first to ask for a name owns it. */
 static Status claim_name(Naming *naming, size_t index, Error *error) {
     HeadingColumn *column = &naming->columns[index];
-    if (column->name) column->key = text_fold(naming->arena, column->name);
-    TRY(arena_status(naming->arena, error));
+    column->key = column->name ? text_fold(naming->arena, column->name) : NULL;
+    if (!column->key) return error_no_memory(error);
     if (map_get(&naming->owners, bytes_of(column->key)) != MAP_ABSENT) return SILT_OK;
     return map_put(&naming->owners, bytes_of(column->key), index, error);
 }

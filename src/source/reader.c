@@ -31,7 +31,7 @@ struct Reader {
     Notes *notes;
     Bindings bindings;
     Csv *csv;
-    Batch batch;
+    Batch *batch;
     size_t path_column;
     size_t rejects_size; /* Over all splits. */
 
@@ -80,15 +80,13 @@ Status reader_open(Job *job, Store *store, const ReadRequest *request, Arena *ar
                        notes,
                        {request, arena},
                        .path_column = path ? (size_t)(path - request->schema->fields) : NO_COLUMN};
-    TRY(csv_open(job, store, request->rules, reject_row, reader, &reader->csv, error));
-    return batch_init(&reader->batch, request->schema, error);
+    return csv_open(job, store, request->rules, reject_row, reader, &reader->csv, error);
 }
 
 void reader_close(Reader *reader) {
     if (!reader) return;
     bindings_free(&reader->bindings);
     csv_close(reader->csv);
-    batch_free(&reader->batch);
     folders_free(&reader->folders);
     Buffer *buffers[] = {&reader->names, &reader->states, &reader->rejects, &reader->bad_rows};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
@@ -226,9 +224,9 @@ static Status read_column(Reader *reader, size_t index, Error *error) {
         parse_survey(&parsing.spans, &rules, &state->survey);
         return SILT_OK;
     }
-    Column *out = &reader->batch.columns[target];
+    Column *out = &reader->batch->columns[target];
     size_t nanos_target = reader->request->nanos_columns[target];
-    Column *nanos = nanos_target == NO_COLUMN ? NULL : &reader->batch.columns[nanos_target];
+    Column *nanos = nanos_target == NO_COLUMN ? NULL : &reader->batch->columns[nanos_target];
     if (out->type.kind == TYPE_STRING) {
         if (!column->pin) parse_survey(&parsing.spans, &rules, &state->survey);
         if (reader->result->fits) TRY(parse_strings(&parsing.spans, out, error));
@@ -293,7 +291,7 @@ static Status read_block(Reader *reader, size_t row_count, Error *error) {
 }
 
 static Status complete_batch(Reader *reader, size_t row_count, Error *error) {
-    Batch *batch = &reader->batch;
+    Batch *batch = reader->batch;
     batch->row_count = row_count;
     for (size_t i = 0; i < batch->column_count; i++)
         if (!reader->binding->is_filled[i] && i != reader->path_column)
@@ -317,14 +315,13 @@ static Status read_next_block(Reader *reader, size_t *out_row_count, Error *erro
     return read_block(reader, *out_row_count, error);
 }
 
-Status reader_next(Reader *reader, const Batch **out, Error *error) {
+Status reader_next(Reader *reader, Batch *out, Error *error) {
     size_t row_count;
-    *out = NULL;
+    reader->batch = out;
+    out->row_count = 0;
     do TRY(read_next_block(reader, &row_count, error));
     while (row_count && !reader->result->fits);
-    if (!row_count) return SILT_OK;
-    *out = &reader->batch;
-    return complete_batch(reader, row_count, error);
+    return row_count ? complete_batch(reader, row_count, error) : SILT_OK;
 }
 
 static void gather_odd_values(Reader *reader, size_t index, Family usual, Buffer *out) {
@@ -352,7 +349,7 @@ static Status gather_observations(Reader *reader, Error *error) {
             (Observation){state->survey.evidence, state->notation, (uint8_t)usual, (uint8_t)MIN(odd_count, UINT8_MAX),
                           (uint32_t)MIN(usual_count, UINT32_MAX)};
         size_t target = reader->binding->targets[i];
-        Family wanted = target == NO_COLUMN ? FAMILY_TEXT : type_family(reader->batch.columns[target].type);
+        Family wanted = target == NO_COLUMN ? FAMILY_TEXT : type_family(reader->request->schema->fields[target].type);
         if (wanted != FAMILY_TEXT)
             gather_odd_values(reader, i, wanted, odd_values);
         else if (usual_count && odd_count <= ODD_VALUES_FEW)

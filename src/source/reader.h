@@ -2,7 +2,7 @@
  * A reader takes one split after another, keeping its buffers. It starts no threads, and belongs to one at a time.
  * Borrows: the Job, the Store and all that the request names.
  *
- *   reader_begin, then reader_next until it gives NULL, then reader_finish. After a failure, begin another. */
+ *   reader_begin, then reader_next until it gives no rows, then reader_finish. After a failure, begin another. */
 #pragma once
 
 #include "source/notes.h"
@@ -27,8 +27,8 @@ void reader_close(Reader *reader);
 /* `split` and `result` must last until the reader is done with them. After a failure, whose line counts from the
  * split's start, only result->first_row holds. */
 MUST_USE Status reader_begin(Reader *reader, const Split *split, SplitResult *result, Error *error);
-/* *out is valid until the next call. */
-MUST_USE Status reader_next(Reader *reader, const Batch **out, Error *error);
+/* Replaces the content of `out`, which has the request's schema. It has no rows at the end. */
+MUST_USE Status reader_next(Reader *reader, Batch *out, Error *error);
 MUST_USE Status reader_finish(Reader *reader, Error *error);
 
 /* In place of the three: the evidence of a file's first rows alone, or of all of a later split. */

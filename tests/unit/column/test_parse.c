@@ -135,7 +135,7 @@ static void test_doubles_agree_with_the_c_library(void **state) {
         assert_true(value == strtod(text, NULL));
         snprintf(shown, sizeof shown, "%.*e", number.digit_count - 1, value);
         snprintf(wanted, sizeof wanted, "%" PRIu64, digits);
-        bool shows_same = shown[0] == wanted[0] && strncmp(shown + 2, wanted + 1, strlen(wanted + 1)) == 0;
+        bool shows_same = shown[0] == wanted[0] && bytes_starts_with(bytes_of(shown + 2), bytes_of(wanted + 1));
         /* Exactly halfway, printf rounds to even, and either neighbour is as near. */
         snprintf(shown, sizeof shown, "%.*e", number.digit_count + 8, value);
         if (is_exact != shows_same && !strstr(shown, "500000000e")) fail_msg("%s", text);

@@ -54,7 +54,7 @@ static void assert_whole(const Fixture *fixture, const ParquetFile *file, const 
     }
 }
 
-/* Also checks that every instruction set, and any number of threads, writes the bytes that plain C does. */
+/* Also checks that every instruction set writes the bytes that plain C does. */
 static void round_trip(const Schema *schema, uint64_t seed, size_t row_count, size_t row_group_rows) {
     Fixture fixture;
     Batch rows;
@@ -65,7 +65,7 @@ static void round_trip(const Schema *schema, uint64_t seed, size_t row_count, si
     fixture_close(&fixture);
     for (Isa isa = ISA_PLAIN; isa < ISA_COUNT; isa++) {
         if (!cpu_force_isa(isa)) continue;
-        fixture_open(&fixture, (JobSettings){.seed = seed, .thread_count = isa == ISA_PLAIN ? 1 : 3});
+        fixture_open(&fixture, (JobSettings){.seed = seed});
         ParquetFile *file = fixture_write(&fixture, "rows", schema, &rows, row_group_rows);
         assert_int_equal(parquet_row_group_count(file), (row_count + row_group_rows - 1) / row_group_rows);
         assert_whole(&fixture, file, schema, &rows);
