@@ -9,18 +9,22 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from statistics import median
+from zipfile import ZipFile
 
 import polars as pl
 
 from bench import inputs
+from bench.layouts import LAYOUTS
 from bench.peers import CORES, PEERS
 
 MIB = 1 << 20
 MEMORY_TARGET_MIB = 256
 SIZE_TARGET = 1.1
+MAIN_PEERS = ("duckdb", "polars", "deltalake")
 # A file written a moment ago could change again within its timestamp, so silt would read it once more.
 SETTLE_SECONDS = 3
 
@@ -72,7 +76,7 @@ def size_of(table: Path) -> int:
 
 def digest_of(table: Path) -> tuple[object, ...]:
     """The schema, the row count and a hash of all values that does not depend on the order of rows."""
-    rows = pl.scan_delta(str(table)).select(pl.exclude("__filepath__"))
+    rows = pl.scan_delta(str(table)).select(pl.exclude("__filepath__", "__sheetname__"))
     return rows.collect_schema(), *rows.select(pl.len(), pl.struct(pl.all()).hash().sum()).collect().row(0)
 
 
@@ -89,34 +93,45 @@ def print_runs(name: str, runs: list[Run], more: str = "") -> None:
 
 
 def print_verdict(figure: str, target: str, met: bool) -> None:
-    print(f"  {figure:52} target {target:16} {'met' if met else 'MISSED'}")
+    print(f"  {figure:56} target {target:16} {'met' if met else 'MISSED'}")
 
 
-def print_memory_verdict(runs: list[Run]) -> None:
-    peak = peak_mib_of(runs)
-    print_verdict(f"{peak:.0f} MiB at the peak", f"under {MEMORY_TARGET_MIB} MiB", peak < MEMORY_TARGET_MIB)
+def shared_strings_size(source: Path) -> int:
+    size = 0
+    for path in source.glob("*.xlsx"):
+        with ZipFile(path) as workbook:
+            size += workbook.getinfo("xl/sharedStrings.xml").file_size
+    return size
+
+
+def print_memory_verdict(runs: list[Run], source: Path) -> None:
+    peak, target = peak_mib_of(runs), MEMORY_TARGET_MIB + shared_strings_size(source) // MIB
+    print_verdict(f"{peak:.0f} MiB at the peak", f"under {target} MiB", peak < target)
 
 
 def race(bench: Bench, input_name: str, layout: str, target: int) -> None:
     source = inputs.prepare(bench.data, input_name)
-    runs: dict[str, list[Run]] = {name: [] for name in ("silt", *PEERS)}
+    peers = [name for name, peer in PEERS.items() if peer.can_load(LAYOUTS[layout])]
+    runs: dict[str, list[Run]] = {name: [] for name in ("silt", *peers)}
     for _ in range(bench.repeats):
         runs["silt"].append(bench.sync(source, bench.new_table("silt")))
-        for peer in PEERS:
+        for peer in peers:
             command: list[str | Path] = [sys.executable, "-m", "bench.peers", peer, layout, source]
             runs[peer].append(bench.measure([*command, bench.new_table(peer)], times_itself=True))
-    check_same(bench.scratch / "silt", [bench.scratch / peer for peer in PEERS])
+    check_same(bench.scratch / "silt", [bench.scratch / peer for peer in peers])
 
     sizes = {name: size_of(bench.scratch / name) for name in runs}
     for name in runs:
         print_runs(name, runs[name], f" {sizes[name] / inputs.MB:7.1f} MB table")
-    fastest = min(PEERS, key=lambda peer: seconds_of(runs[peer]))
-    speed = seconds_of(runs[fastest]) / seconds_of(runs["silt"])
-    print_verdict(f"{speed:.2f}x the speed of {fastest}, the fastest", f"{target}x", speed >= target)
-    smallest = min(PEERS, key=lambda peer: sizes[peer])
+    leads = {peer: seconds_of(runs[peer]) / seconds_of(runs["silt"]) for peer in peers}
+    lead, fastest = min((leads[peer], peer) for peer in peers if peer in MAIN_PEERS)
+    print(f"  {lead:.2f}x the speed of {fastest}, the fastest of DuckDB, Polars and deltalake")
+    lead, fastest = min((leads[peer], peer) for peer in peers)
+    print_verdict(f"{lead:.2f}x the speed of {fastest}, the fastest of all", f"{target}x", lead >= target)
+    smallest = min(peers, key=lambda peer: sizes[peer])
     size = sizes["silt"] / sizes[smallest]
     print_verdict(f"{size:.2f}x the size of {smallest}, the smallest", f"at most {SIZE_TARGET}x", size <= SIZE_TARGET)
-    print_memory_verdict(runs["silt"])
+    print_memory_verdict(runs["silt"], source)
 
 
 def change_one_file(bench: Bench) -> None:
@@ -156,14 +171,30 @@ def do_nothing(bench: Bench) -> None:
     print_runs("find", finds)
     ratio = seconds_of(passes) / seconds_of(finds)
     print_verdict(f"{ratio:.2f}x the time of find", "at most 3x", ratio <= 3)
-    print_memory_verdict([load, *passes])
+    print_memory_verdict([load, *passes], source)
 
 
-def load_huge_file(bench: Bench) -> None:
-    runs = [bench.sync(inputs.prepare(bench.data, "huge"), bench.new_table("silt"))]
+def load_once(bench: Bench, source: Path) -> None:
+    runs = [bench.sync(source, bench.new_table("silt"))]
     print_runs("silt", runs)
-    print_memory_verdict(runs)
+    print_memory_verdict(runs, source)
 
+
+def load_tenfold(bench: Bench, input_name: str) -> None:
+    inputs.write_tenfold(bench.data, input_name, bench.scratch / "source")
+    load_once(bench, bench.scratch / "source")
+
+
+# Each is the name of an input and of its layout, with a title and the target for speed.
+FORMAT_RACES = {
+    "jsonl": ("300 MB of JSON Lines, nested three deep, with arrays", 3),
+    "pretty": ("the same records as one pretty-printed array", 3),
+    "workbook": ("a workbook of 200,000 rows by 14 columns", 5),
+    "parquet": ("12 Parquet files, 150 MB", 4),
+    "wide": ("200 MB of CSV with 1,000 columns", 2),
+    "european": ("200 MB of CSV with semicolons and decimal commas", 2),
+    "late": ("200 MB of CSV whose last row turns a column into text", 2),
+}
 
 CASES: dict[str, tuple[str, Callable[[Bench], None]]] = {
     "mixed": ("one 400 MB file of 14 mixed columns", lambda bench: race(bench, "mixed", "orders", 3)),
@@ -172,7 +203,15 @@ CASES: dict[str, tuple[str, Callable[[Bench], None]]] = {
     "gzip": ("8 gzip files, 100 MB packed", lambda bench: race(bench, "gzip", "orders", 3)),
     "changed": ("one changed file among 2,000", change_one_file),
     "idle": ("nothing to do over 100,000 files", do_nothing),
-    "huge": ("one 4 GB file, for its peak memory", load_huge_file),
+    "huge": ("one 4 GB file, for its peak memory", lambda bench: load_once(bench, inputs.prepare(bench.data, "huge"))),
+    **{
+        name: (title, partial(race, input_name=name, layout=name, target=target))
+        for name, (title, target) in FORMAT_RACES.items()
+    },
+    **{
+        f"{name}-x10": (f"{name} at ten times the size, for its peak memory", partial(load_tenfold, input_name=name))
+        for name in FORMAT_RACES
+    },
 }
 
 
@@ -186,7 +225,7 @@ def main() -> None:
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"no case is named {', '.join(sorted(unknown))}; there are {', '.join(CASES)}")
 
-    peers = ", ".join(f"{peer} {version(peer)}" for peer in ("duckdb", "polars", "pyarrow", "deltalake"))
+    peers = ", ".join(f"{peer} {version(peer)}" for peer in ("duckdb", "polars", "fastexcel", "pyarrow", "deltalake"))
     print(f"{CORES} cores; {peers}; median (least to most) of {args.repeats} runs")
     args.data.mkdir(parents=True, exist_ok=True)
     for name in args.cases or CASES:

@@ -2,114 +2,38 @@
 
 import gzip
 import shutil
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.random import Generator
-from numpy.typing import NDArray
+from pyarrow import parquet
+
+from bench.formats import as_csv, as_json, save_workbook
+from bench.rows import MakeRows, events, orders, readings, reviews
 
 MB = 1_000_000
-FIRST_SECOND = 1_704_067_200  # The start of 2024.
-LETTERS = "eeeeeeeetttttaaaaaoooooiiiiinnnnssssrrrrhhhdddllluuccmmffyywwggppbvkxjqz"
-ACCENTS = "éèàüöñçß"
-COUNTRIES = ["United States", "Germany", "United Kingdom", "France", "Canada", "Japan", "Brazil", "India", "Spain"]
-STATUSES = ["delivered", "shipped", "pending", "cancelled", "returned"]
-CHANNELS = ["web", "mobile", "store", "phone"]
-
-# Makes `count` rows, numbered from `first`.
-MakeRows = Callable[[Generator, int, int], pl.DataFrame]
+EVENT_COUNT = 860_000  # 300 MB as JSON Lines.
+PARQUET_FILE_ROWS = 210_000  # 12.5 MB.
 
 
-@cache
-def vocabulary(letters: str) -> pl.Series:
-    """30,000 made-up words, the shorter ones mostly first, as the common words of a language are."""
-    random = np.random.default_rng(0)
-    lengths = 2 + random.poisson(np.log(np.arange(2, 30_002)) / 2)
-    alphabet = np.array(list(letters))
-    return pl.Series(["".join(random.choice(alphabet, length)) for length in lengths])
-
-
-def zipf(random: Generator, choices: int, count: int) -> NDArray[np.int64]:
-    """Indexes below `choices`, each about as likely as one over its rank."""
-    return np.asarray((choices + 1) ** random.random(count), dtype=np.int64) - 1
-
-
-def pick(random: Generator, choices: list[str] | pl.Series, count: int) -> pl.Series:
-    return pl.Series(choices).gather(zipf(random, len(choices), count))
-
-
-def free_text(random: Generator, count: int, word_counts: range, letters: str, gaps: list[str]) -> pl.Series:
-    row_of_word = np.repeat(np.arange(count), random.integers(word_counts.start, word_counts.stop, count))
-    words = pick(random, vocabulary(letters), len(row_of_word))
-    words += pl.Series(gaps).gather(random.integers(0, len(gaps), len(words)))
-    rows = pl.DataFrame({"row": row_of_word, "word": words}).group_by("row", maintain_order=True).agg("word")
-    return rows["word"].list.join("").str.strip_chars_end(" ,\n")
-
-
-def with_nulls(random: Generator, values: pl.Series, share: float) -> pl.Series:
-    return values.set(pl.Series(random.random(len(values)) < share), None)
-
-
-def times(random: Generator, first: int, count: int) -> pl.Series:
-    """One every 20 seconds or so, roughly in order."""
-    seconds = FIRST_SECOND + np.arange(first, first + count) * 20 + random.integers(0, 3600, count)
-    return pl.Series(seconds * 1_000_000).cast(pl.Datetime("us"))
-
-
-def orders(random: Generator, first: int, count: int) -> pl.DataFrame:
-    quantity = random.geometric(0.3, count)
-    price = random.lognormal(3.5, 1.0, count).round(2)
-    discount = random.integers(1, 9, count) * 0.05
-    ordered = times(random, first, count)
-    return pl.DataFrame(
-        {
-            "order_id": np.arange(first, first + count) + 10_000_000,
-            "customer_id": random.integers(1, 2_000_000, count),
-            "sku": "SKU-" + pl.Series(zipf(random, 50_000, count) * 7919 % 900_000 + 100_000).cast(pl.String),
-            "country": pick(random, COUNTRIES, count),
-            "status": pick(random, STATUSES, count),
-            "channel": pick(random, CHANNELS, count),
-            "quantity": quantity,
-            "unit_price": price,
-            "discount": with_nulls(random, pl.Series(discount), 0.6),
-            "total": quantity * price,
-            "ordered_at": ordered,
-            "due_date": (ordered.dt.date().cast(pl.Int32) + pl.Series(random.integers(1, 30, count))).cast(pl.Date),
-            "is_gift": random.random(count) < 0.1,
-            "note": with_nulls(random, free_text(random, count, range(2, 13), LETTERS, [" "]), 0.1),
-        }
-    )
-
-
-def reviews(random: Generator, first: int, count: int) -> pl.DataFrame:
-    letters = LETTERS * 3 + ACCENTS
-    gaps = [" "] * 40 + [", "] * 5 + [". "] * 2 + [".\n"] * 2 + ['" ']
-    return pl.DataFrame(
-        {
-            "review_id": np.arange(first, first + count) + 1,
-            "author": free_text(random, count, range(2, 3), letters, [", "]).str.to_titlecase(),
-            "rating": 5 - zipf(random, 5, count),
-            "posted_at": times(random, first, count),
-            "title": with_nulls(random, free_text(random, count, range(2, 7), letters, [" "]), 0.2),
-            "body": free_text(random, count, range(5, 70), letters, gaps),
-        }
-    )
-
-
-def as_csv(rows: pl.DataFrame, *, header: bool = True) -> bytes:
-    return rows.write_csv(include_header=header, float_precision=2, datetime_format="%Y-%m-%d %H:%M:%S").encode()
-
-
-def write_until(path: Path, size: int, make_rows: MakeRows, random: Generator, first: int = 0) -> int:
+def write_until(
+    path: Path,
+    size: int,
+    make_rows: MakeRows,
+    random: Generator,
+    first: int = 0,
+    *,
+    step: int = 20_000,
+    european: bool = False,
+) -> int:
     """Writes rows until the file has `size` bytes on disk, and returns the number of the next row."""
-    step = 20_000
     with gzip.GzipFile(path, "wb", compresslevel=6, mtime=0) if path.suffix == ".gz" else path.open("wb") as file:
-        file.write(as_csv(make_rows(random, first, 1).clear()))
+        file.write(as_csv(make_rows(random, first, 1).clear(), european=european))
         while path.stat().st_size < size:
-            file.write(as_csv(make_rows(random, first, step), header=False))
+            file.write(as_csv(make_rows(random, first, step), header=False, european=european))
             first += step
     return first
 
@@ -145,13 +69,66 @@ def write_huge(folder: Path, random: Generator) -> None:
     write_until(folder / "orders.csv", 4000 * MB, orders, random)
 
 
-WRITERS = {
+def event_batches(random: Generator) -> Iterator[pl.DataFrame]:
+    return (events(random, first, 20_000) for first in range(0, EVENT_COUNT, 20_000))
+
+
+def write_jsonl(folder: Path, random: Generator) -> None:
+    with (folder / "events.jsonl").open("wb") as file:
+        for rows in event_batches(random):
+            file.write(as_json(rows, "\n", pretty=False) + b"\n")
+
+
+def write_pretty(folder: Path, random: Generator) -> None:
+    with (folder / "events.json").open("wb") as file:
+        for index, rows in enumerate(event_batches(random)):
+            file.write((b",\n  " if index else b"[\n  ") + as_json(rows, ",\n  ", pretty=True))
+        file.write(b"\n]\n")
+
+
+def in_cents(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(pl.col(pl.Float64).round(2))
+
+
+def write_workbook(folder: Path, random: Generator, sheet_count: int = 1) -> None:
+    save_workbook(folder / "orders.xlsx", in_cents(orders(random, 0, 200_000)), sheet_count)
+
+
+def write_parquet(folder: Path, random: Generator) -> None:
+    for index in range(12):
+        rows = in_cents(orders(random, index * PARQUET_FILE_ROWS, PARQUET_FILE_ROWS))
+        rows = rows.with_columns(pl.col(pl.Datetime).dt.replace_time_zone("UTC"))
+        parquet.write_table(rows.to_arrow(), folder / f"orders_{index:02}.parquet")
+
+
+def write_wide(folder: Path, random: Generator) -> None:
+    write_until(folder / "readings.csv", 200 * MB, readings, random, step=2000)
+
+
+def write_european(folder: Path, random: Generator) -> None:
+    write_until(folder / "orders.csv", 200 * MB, orders, random, european=True)
+
+
+def write_late(folder: Path, random: Generator) -> None:
+    last = orders(random, write_until(folder / "orders.csv", 200 * MB, orders, random), 1)
+    with (folder / "orders.csv").open("ab") as file:
+        file.write(as_csv(last.with_columns(customer_id=pl.lit("guest")), header=False))
+
+
+WRITERS: dict[str, Callable[[Path, Generator], None]] = {
     "mixed": write_mixed,
     "quoted": write_quoted,
     "small": write_small,
     "gzip": write_gzip,
     "tiny": write_tiny,
     "huge": write_huge,
+    "jsonl": write_jsonl,
+    "pretty": write_pretty,
+    "workbook": write_workbook,
+    "parquet": write_parquet,
+    "wide": write_wide,
+    "european": write_european,
+    "late": write_late,
 }
 
 
@@ -165,3 +142,28 @@ def prepare(cache_folder: Path, name: str) -> Path:
         WRITERS[name](partial, np.random.default_rng(1))
         partial.rename(folder)
     return folder
+
+
+def repeat_rows(original: Path, copy: Path, count: int) -> None:
+    """The first and last lines of a text file stay single, as the header, the brackets or the odd row."""
+    if original.suffix == ".parquet":
+        parquet.write_table(pa.concat_tables([parquet.read_table(original)] * count), copy)
+        return
+    text = original.read_bytes()
+    start, end = text.index(b"\n") + 1, text.rindex(b"\n", 0, -1) + 1
+    with copy.open("wb") as file:
+        file.write(text[:start])
+        for index in range(count):
+            file.write(b"," if index and original.suffix == ".json" else b"")
+            file.write(memoryview(text)[start:end])
+        file.write(text[end:])
+
+
+def write_tenfold(cache_folder: Path, name: str, folder: Path) -> None:
+    """Writes the input `name` with its rows ten times over. A sheet cannot hold so many, so a workbook gets ten."""
+    folder.mkdir()
+    if name == "workbook":
+        write_workbook(folder, np.random.default_rng(1), sheet_count=10)
+        return
+    for original in prepare(cache_folder, name).iterdir():
+        repeat_rows(original, folder / original.name, 10)

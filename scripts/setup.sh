@@ -21,12 +21,17 @@ find_missing() {
         program ninja-build ninja
         program pkg-config
         library libbrotli-dev libbrotlidec
+        need libbz2-dev links "${CC:-cc}" -lbz2
+        library libexpat1-dev expat
+        library libfreexl-dev freexl
         library libicu-dev icu-i18n
         library libisal-dev libisal
         library liblz4-dev liblz4
+        library liblzma-dev liblzma
         library libsnappy-dev snappy
         library libutf8proc-dev libutf8proc
         library libxxhash-dev libxxhash
+        library libzip-dev libzip
         library libzstd-dev libzstd
         ;;
     demo) ;;
@@ -37,7 +42,7 @@ find_missing() {
         program clang-format-14
         program clang-tidy-14
         ;;
-    sanitize)
+    sanitize) # libFuzzer comes in the same package.
         program clang-14
         program llvm-14 llvm-symbolizer-14
         need libclang-rt-14-dev links clang-14 -fsanitize=address,undefined
