@@ -22,7 +22,8 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package icu-i18n libbrotlidec libisal liblz4 libutf8proc libxxhash libzstd snappy)
+find_package(BZip2 REQUIRED)
+foreach(package expat freexl icu-i18n libbrotlidec libisal liblz4 liblzma libutf8proc libxxhash libzip libzstd snappy)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 
@@ -41,8 +42,8 @@ endif()
 
 # One library for each folder of src/. A file named *_kernel.c is compiled once for each instruction set.
 function(silt_folder name)
-  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.c)
-  file(GLOB kernels CONFIGURE_DEPENDS src/${name}/*_kernel.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.c)
+  file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/${name}/*_kernel.c)
   list(FILTER sources EXCLUDE REGEX "_kernel\\.c$")
   if(NOT sources)
     add_library(silt_${name} INTERFACE)
@@ -66,10 +67,10 @@ endfunction()
 
 silt_folder(base Threads::Threads PkgConfig::libutf8proc PkgConfig::libxxhash m)
 silt_folder(column silt_base PkgConfig::icu-i18n)
-silt_folder(store silt_base)
+silt_folder(store silt_base PkgConfig::libzip PkgConfig::libisal)
 silt_folder(parquet silt_column silt_store PkgConfig::snappy PkgConfig::libzstd PkgConfig::liblz4
             PkgConfig::libbrotlidec PkgConfig::libisal)
-silt_folder(source silt_parquet)
+silt_folder(source silt_parquet BZip2::BZip2 PkgConfig::liblzma PkgConfig::expat PkgConfig::freexl)
 silt_folder(delta silt_parquet)
 silt_folder(ingest silt_source silt_delta)
 silt_folder(lake silt_store)

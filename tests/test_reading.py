@@ -66,6 +66,16 @@ def test_a_file_saved_another_way_gives_the_same_table(mirror, way):
         ("a,b\n13/01/2024,03/04/2024\n", [], [(date(2024, 1, 13), date(2024, 4, 3))]),
         ('a,b\n1.5,"1,2"\n', [], [(1.5, "1,2")]),
         ('a,b\n"x" ,5" nail\n', [], [("x", '5" nail')]),
+        ("a\tb\n1.000\t1\n12\t2\n", [], [("1.000", 1), ("12", 2)]),
+        ("a;b\n1.000;1\n1.5;2\n", ["--decimal-mark", "comma"], [("1.000", 1), ("1.5", 2)]),
+        ('lat,tags\n51.507,"1,2"\n', ["--decimal-mark", "point"], [(51.507, "1,2")]),
+        ('lat,tags\n51.507,"1,2"\n', [], [("51.507", 1.2)]),
+        ("a,b\n1,2,\n3,4,\n", [], [(1, 2, None), (3, 4, None)]),
+        ("a,b,\n1,2\n3,4\n", [], [(1, 2), (3, 4)]),
+        (",score\nann,NA\nbob,1\n", [], [("ann", None), ("bob", 1)]),
+        ("#name,score\nann,absent\nbob,1\ncy,2\n", [], [("ann", "absent"), ("bob", "1"), ("cy", "2")]),
+        ("a\n20240131\n", ["--type", "a=date"], [(date(2024, 1, 31),)]),
+        ("x,x\n1,2.5\n", ["--type", "x=long"], [(1, 2.5)]),
     ],
 )
 def test_options_and_edges(mirror, text, options, rows):
@@ -85,9 +95,11 @@ def test_options_and_edges(mirror, text, options, rows):
         (b"a\nok\n\x81\n", ["--encoding", "windows-1252"], 3, "not valid windows-1252"),
         ("a,b\n1,2\n".encode("utf-16-le"), [], 0, "UTF-16"),
         (gzip.compress(b"a\n1\n"), [], 0, "gzip"),
-        ("," * 100_001 + "x\n", [], 1, "limit of 100000 columns"),
+        ("," * 20_001 + "x\n", [], 1, "limit of 20000 columns"),
+        (b"a,b\n1,2\0\0\0", [], 0, "ends in zero bytes"),
+        ("a,b\n1,2,3\n", ["--on-error", "skip-rows"], 2, "every row is bad"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_file_in_doubt_is_held_with_its_cause(mirror, content, options, line, words):
     mirror.write("a.csv", content)
@@ -125,7 +137,7 @@ def test_folders_become_columns(mirror):
     assert mirror.schema() == {"id": "long", "year": "long", "city": "string"}
     mirror.write("year=2026/b.csv", "id,year\n3,1999\n")
     mirror.sync()
-    rows = [(1, 2024, "New York", None), (2, 2025, None, None), (3, 2026, None, 1999)]
+    rows = [(1, 2024, "New York", 2024), (2, 2025, None, None), (3, 2026, None, 1999)]
     assert mirror.rows("id", "year", "city", "year_2") == bag(rows)
 
 
@@ -246,3 +258,71 @@ def test_which_files_are_read(mirror):
 def test_ordinary_files_are_read_once(mirror, last_row):
     paths = [mirror.write("a.csv", CLEAN), mirror.write("b.csv", CLEAN + BODY * 30_000 + last_row)]
     assert mirror.sync()["bytes_read"] == sum(path.stat().st_size for path in paths)
+
+
+def test_a_pin_holds_for_every_spelling_of_its_column(mirror):
+    mirror.write("a.csv", "zip_us,k\n12345,a\n")
+    mirror.write("b.csv", "Zip (US),k\n02134,b\n")
+    mirror.sync("--column-names", "snake", "--type", "Zip (US)=string")
+    assert mirror.rows("zip_us") == bag([("12345",), ("02134",)])
+
+
+def test_a_pinned_column_may_come_later(mirror):
+    options = ["--type", "d=string", "--type", "p=long", "--on-error", "skip-rows"]
+    mirror.write("a.csv", "v\n1\n")
+    mirror.sync(*options)
+    mirror.write("b.csv", "v,d,p\n2,03/04/2024,3\noops,x,oops\n")
+    mirror.sync(*options)
+    assert mirror.rows("v", "d", "p") == bag([(1, None, None), (2, "03/04/2024", 3)])
+
+
+def test_readings_that_contradict_each_other_end_in_a_hold(mirror):
+    mirror.write("a.csv", "p;q\n1,234;1,5\n1.234;1.5\n")
+    mirror.run("--type", "p=long", "--on-error", "skip-rows", status=HELD)
+
+
+def test_a_column_that_stops_restating_its_folder_has_all_its_values(mirror):
+    mirror.write("y=1/a.csv", "k,y\na,1\n")
+    mirror.sync()
+    mirror.write("y=2/a.csv", "k,y\nb,3\n")
+    mirror.sync()
+    assert mirror.rows("y", "y_2") == bag([(1, 1), (2, 3)])
+
+
+@pytest.mark.parametrize("content", ["<html>Session expired</html>\n", "\ufeff", "\r\n"])
+def test_a_failed_export_does_not_take_a_files_rows(mirror, content):
+    mirror.write("a.csv", CLEAN)
+    mirror.sync()
+    mirror.write("a.csv", content)
+    mirror.sync(status=HELD)
+    assert mirror.rows() == CLEAN_ROWS
+
+
+def test_a_filter_that_matches_nothing_does_not_empty_the_table(mirror):
+    mirror.write("a.csv", CLEAN)
+    mirror.sync()
+    assert "no file matches" in mirror.run("--only", "*.cvs", status=FAILED).stderr
+    assert mirror.rows() == CLEAN_ROWS
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "words"),
+    [
+        ("1,a,2024-01-31\n2,b,2024-02-01\n", [], "taken for the header"),
+        ("region,units\nNorth,1\nTotal,1\n", [], "totals row"),
+        ("a,b\n1,2\n3,4\n", ["--skip-footer", "1"], "shape of a row of data"),
+        ("a,b\n1.000,x\n", [], "read as fractions"),
+    ],
+)
+def test_a_risky_guess_is_reported(mirror, text, options, words):
+    mirror.write("a.csv", text)
+    assert only_note(mirror.sync(*options), words)["file"] == "a.csv"
+
+
+def test_a_renamed_column_is_asked_about_and_can_be_joined(mirror):
+    mirror.write("a.csv", "id,cost\n1,5\n")
+    mirror.sync()
+    mirror.write("b.csv", "id,price\n2,6\n")
+    assert "--rename 'cost=price'" in only_note(mirror.sync(), "a rename?")["hint"]
+    mirror.sync("--rename", "cost=price")
+    assert (list(mirror.schema()), mirror.rows()) == (["id", "price"], bag([(1, 5), (2, 6)]))

@@ -3,14 +3,16 @@
 Family evidence_family(Evidence evidence) {
     bool boolean = evidence.seen & SEEN_BOOLEAN, number = evidence.seen & SEEN_ANY_NUMBER;
     bool moment = evidence.seen & SEEN_ANY_MOMENT;
-    if (evidence.seen & SEEN_TEXT || boolean + number + moment > 1) return FAMILY_TEXT;
+    int others = __builtin_popcount(evidence.seen & SEEN_ANY_OTHER);
+    if (evidence.seen & SEEN_TEXT || boolean + number + moment + others > 1) return FAMILY_TEXT;
+    if (others) return FAMILY_OTHER;
     return boolean ? FAMILY_BOOLEAN : number ? FAMILY_NUMBER : moment ? FAMILY_MOMENT : FAMILY_NONE;
 }
 
 Family type_family(Type type) {
     if (type.kind == TYPE_BOOLEAN) return FAMILY_BOOLEAN;
     if (type.kind <= TYPE_DECIMAL) return FAMILY_NUMBER;
-    return type.kind <= TYPE_TIMESTAMP_NTZ ? FAMILY_MOMENT : FAMILY_TEXT;
+    return type.kind <= TYPE_TIMESTAMP_NTZ ? FAMILY_MOMENT : type.kind == TYPE_STRING ? FAMILY_TEXT : FAMILY_OTHER;
 }
 
 static Type number_type(Evidence evidence) {
@@ -30,6 +32,9 @@ Type evidence_type(Evidence evidence) {
     case FAMILY_BOOLEAN: return (Type){TYPE_BOOLEAN};
     case FAMILY_NUMBER: return number_type(evidence);
     case FAMILY_MOMENT: return (Type){evidence.seen & SEEN_TIME ? TYPE_TIMESTAMP : TYPE_DATE};
+    case FAMILY_OTHER:
+        if (evidence.seen & SEEN_BINARY) return (Type){TYPE_BINARY};
+        return (Type){evidence.seen & SEEN_STRUCT ? TYPE_STRUCT : evidence.seen & SEEN_LIST ? TYPE_LIST : TYPE_MAP};
     default: return (Type){TYPE_STRING};
     }
 }

@@ -18,6 +18,14 @@ enum {
     SEEN_DATE = 1 << 9,
     SEEN_TIME = 1 << 10,
     SEEN_NANOS = 1 << 11,
+    SEEN_BINARY = 1 << 12,
+    SEEN_STRUCT = 1 << 13, /* What these three hold has columns, and evidence, of its own. */
+    SEEN_LIST = 1 << 14,
+    SEEN_MAP = 1 << 15,
+    SEEN_FLATTENED = 1 << 16,   /* Objects whose keys became columns. With only nulls beside them, it is no column. */
+    SEEN_SHOWN = 1 << 17,       /* The table has the column, so it stays. */
+    SEEN_JSON_STRING = 1 << 18, /* Elements of arrays. With both, they are all kept as JSON text. */
+    SEEN_JSON_OTHER = 1 << 19,
 
     /* These depend on how a file writes numbers and dates, and are gone once that is settled. */
     SEEN_POINT = 1 << 24,          /* 1.5 or 1,234,567: the decimal mark can only be a point. */
@@ -33,18 +41,33 @@ enum {
     SEEN_ANY_ORDER = SEEN_DAY_FIRST | SEEN_MONTH_FIRST | SEEN_DOUBTFUL_ORDER,
     SEEN_ANY_NUMBER = SEEN_WHOLE | SEEN_FRACTION | SEEN_CODE | SEEN_ANY_MARK,
     SEEN_ANY_MOMENT = SEEN_DATE | SEEN_TIME,
+    SEEN_ANY_OTHER = SEEN_BINARY | SEEN_STRUCT | SEEN_LIST | SEEN_MAP,
 };
 
 typedef struct {
     uint32_t seen;
     uint8_t whole_digits, scale; /* The most digits before and after the decimal mark. */
+    uint16_t declared;           /* The types of numbers that files have declared. */
 } Evidence;
 
 /* Values of different families share no type but string. */
-typedef enum { FAMILY_TEXT, FAMILY_BOOLEAN, FAMILY_NUMBER, FAMILY_MOMENT, FAMILY_COUNT, FAMILY_NONE } Family;
+typedef enum {
+    FAMILY_TEXT,
+    FAMILY_BOOLEAN,
+    FAMILY_NUMBER,
+    FAMILY_MOMENT,
+    FAMILY_OTHER,
+    FAMILY_COUNT,
+    FAMILY_NONE
+} Family;
 
 static inline Evidence evidence_merge(Evidence a, Evidence b) {
-    return (Evidence){a.seen | b.seen, MAX(a.whole_digits, b.whole_digits), MAX(a.scale, b.scale)};
+    return (Evidence){a.seen | b.seen, MAX(a.whole_digits, b.whole_digits), MAX(a.scale, b.scale),
+                      a.declared | b.declared};
+}
+
+static inline bool evidence_wants_json(Evidence evidence) {
+    return evidence.seen & SEEN_JSON_STRING && evidence.seen & SEEN_JSON_OTHER;
 }
 
 /* FAMILY_NONE if there were no values; FAMILY_TEXT for any mix. */

@@ -14,14 +14,24 @@ static uint8_t only_one_of(uint32_t seen, uint32_t first, uint32_t second) {
 
 static bool has_both(uint32_t seen, uint32_t first, uint32_t second) { return seen & first && seen & second; }
 
-static Doubt settle_mark(const NotationContext *context, uint32_t seen, uint8_t *out) {
-    if (has_both(seen, SEEN_POINT, SEEN_COMMA)) return DOUBT_MIXED_MARKS;
+static Doubt settle_mark(const NotationContext *context, uint32_t seen, Settlement *out) {
     uint8_t own = only_one_of(seen, SEEN_POINT, SEEN_COMMA), file = only_one_of(context->seen, SEEN_POINT, SEEN_COMMA);
+    uint8_t stated = context->stated.mark;
+    /* One stray 1.5 must not turn a stated thousand into a one. */
+    bool defies_user = own && stated && own != stated && seen & (SEEN_DOUBTFUL_POINT | SEEN_DOUBTFUL_COMMA);
+    if (has_both(seen, SEEN_POINT, SEEN_COMMA) || defies_user) return DOUBT_MIXED_MARKS;
     /* Beside decimal points, "1,2" is as likely a list as a number. */
-    if (own == MARK_COMMA && !file && !context->has_semicolons && context->stated.mark != MARK_COMMA) return DOUBT_MARK;
-    *out = own ? own : file ? file : context->stated.mark;
-    if (!*out && !(seen & SEEN_DOUBTFUL_COMMA) && !context->has_semicolons) *out = MARK_POINT;
-    return *out ? DOUBT_NONE : DOUBT_MARK;
+    if (own == MARK_COMMA && !context->has_semicolons && (stated ? stated == MARK_POINT : !file)) return DOUBT_MARK;
+    /* For the same reason, among commas it does not make a thousand of another column's 1.234. */
+    if (!own && !stated && file == MARK_COMMA && seen & SEEN_DOUBTFUL_POINT && !context->has_semicolons &&
+        !context->has_tabs)
+        return DOUBT_MARK;
+    out->notation.mark = own ? own : stated ? stated : file;
+    /* 1.000 beside 12 looks like a count; among commas, the separator itself speaks for a decimal point. */
+    out->assumes_point = !out->notation.mark && !(seen & SEEN_DOUBTFUL_COMMA) && !context->has_semicolons &&
+                         !(context->has_tabs && seen & SEEN_WHOLE);
+    if (out->assumes_point) out->notation.mark = MARK_POINT;
+    return out->notation.mark ? DOUBT_NONE : DOUBT_MARK;
 }
 
 static Doubt settle_order(const NotationContext *context, uint32_t seen, uint8_t *out) {
@@ -44,7 +54,7 @@ static Evidence read_in(Evidence evidence, DecimalMark mark) {
 Settlement notation_settle(const NotationContext *context, Evidence column) {
     Settlement settled = {0};
     if (evidence_family(column) != FAMILY_TEXT) {
-        if (column.seen & SEEN_ANY_MARK) settled.doubt = settle_mark(context, column.seen, &settled.notation.mark);
+        if (column.seen & SEEN_ANY_MARK) settled.doubt = settle_mark(context, column.seen, &settled);
         if (column.seen & SEEN_ANY_ORDER) settled.doubt = settle_order(context, column.seen, &settled.notation.order);
         if (is_only_codes(column.seen)) settled.doubt = DOUBT_CODE;
     }

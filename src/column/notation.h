@@ -17,6 +17,7 @@ typedef struct {
     uint32_t seen;       /* Of its columns that are all numbers or all dates. */
     Notation stated;     /* By the user, for where the file cannot tell. */
     bool has_semicolons; /* Which is how spreadsheets save where the decimal mark is a comma. */
+    bool has_tabs;       /* Or another separator that says nothing either way. */
 } NotationContext;
 
 typedef enum { DOUBT_NONE, DOUBT_MARK, DOUBT_MIXED_MARKS, DOUBT_ORDER, DOUBT_MIXED_ORDERS, DOUBT_CODE } Doubt;
@@ -24,7 +25,8 @@ typedef enum { DOUBT_NONE, DOUBT_MARK, DOUBT_MIXED_MARKS, DOUBT_ORDER, DOUBT_MIX
 typedef struct {
     Notation notation; /* Unknown where it makes no difference, or is in doubt. */
     Doubt doubt;
-    Evidence evidence; /* Read in that notation. Where there is doubt, it is only a likely reading. */
+    bool assumes_point; /* For want of any sign of a decimal comma. */
+    Evidence evidence;  /* Read in that notation. Where there is doubt, it is only a likely reading. */
 } Settlement;
 
 void notation_context_add(NotationContext *context, Evidence column);

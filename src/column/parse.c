@@ -1,6 +1,7 @@
 #include "column/parse.h"
 
 #include "base/text.h"
+#include "column/calendar.h"
 #include "column/moment.h"
 #include "column/number.h"
 #include "column/parse_kernel.h"
@@ -143,11 +144,22 @@ static bool store_moment(const Moment *moment, const TimeZone *zone, Column *out
     return true;
 }
 
+/* 20240131 is a date only where the user says so. */
+static bool store_compact_date(const Number *number, const ParseRules *rules, Column *out, Column *out_nanos,
+                               size_t index) {
+    uint32_t digits = (uint32_t)number->digits;
+    CivilDate date = {(int32_t)(digits / 10000), digits / 100 % 100, digits % 100};
+    if (number->digit_count != 8 || number->has_fraction || number->negative || !calendar_is_valid(date)) return false;
+    return store_moment(&(Moment){calendar_days(date)}, rules->zone, out, out_nanos, index);
+}
+
 static bool store_value(const Value *value, const ParseRules *rules, Column *out, Column *out_nanos, size_t index) {
     if (value->evidence.seen & SEEN_TEXT && !rules->pinned) return false;
     switch (type_family(out->type)) {
     case FAMILY_NUMBER: return value->kind == VALUE_NUMBER && store_number(&value->number, out, index);
     case FAMILY_MOMENT:
+        if (rules->pinned && value->kind == VALUE_NUMBER)
+            return store_compact_date(&value->number, rules, out, out_nanos, index);
         return value->kind == VALUE_MOMENT && store_moment(&value->moment, rules->zone, out, out_nanos, index);
     default: break;
     }
@@ -254,10 +266,12 @@ static uint64_t survey_common(const Spans *spans, const ParseRules *rules, Surve
 void parse_survey(const Spans *spans, const ParseRules *rules, Survey *survey) {
     for (size_t base = 0; base < spans->count && !survey_is_over(survey); base += 64) {
         Spans part = {spans->text, spans->starts + base, spans->sizes + base, MIN(spans->count - base, 64U)};
-        uint64_t taken = survey_common(&part, rules, survey);
+        uint64_t is_text = rules->is_text ? rules->is_text[base / 64] : 0,
+                 taken = is_text ? 0 : survey_common(&part, rules, survey);
         for (size_t i = 0; i < part.count; i++) {
-            if (!part.sizes[i] || taken >> i & 1) continue;
-            survey_add(survey, rules, base + i, parse_evidence(spans_at(&part, i)));
+            if (spans_is_null(&part, i) || taken >> i & 1) continue;
+            survey_add(survey, rules, base + i,
+                       is_text >> i & 1 ? (Evidence){SEEN_TEXT} : parse_evidence(spans_at(&part, i)));
             if (survey_is_over(survey)) return;
         }
     }

@@ -23,6 +23,7 @@ typedef struct {
     Notation notation;
     const TimeZone *zone;
     bool pinned; /* The user chose the type, so it also takes spellings that would not suggest it, such as 007. */
+    const uint64_t *is_text; /* For parse_survey: a bit for each value that is text whatever it looks like; or NULL. */
     /* Told of the first few values of each family that did not come in a common spelling. May be NULL. */
     void (*note_example)(void *context, size_t index, Family family);
     /* Told of values that the type cannot hold, which become null, until it answers false. */

@@ -110,6 +110,8 @@ Status pass_commit(Pass *pass, Error *error) {
     uint64_t id = job_random(pass->job) >> 11; /* Some readers of the log hold numbers in doubles. */
     TRY(stage_changes(pass, id, error));
     Status status = publish(pass, id, error);
-    if (status != SILT_OK && status != SILT_UNKNOWN) ledger_discard(pass->mirror->table, id);
+    if (status == SILT_OK || status == SILT_UNKNOWN) return status;
+    ledger_discard(pass->mirror->table, id);
+    pass_discard_rejects(pass);
     return status;
 }

@@ -5,12 +5,19 @@
 
 enum { NAMED_COLUMNS_MAX = 5, ODD_PLACES_MAX = 3 };
 
+/* Where one column has odd values. Of the verdict, only the position still holds. */
+typedef struct {
+    const FilePlan *file;
+    Verdict verdict;
+    size_t column;
+} OddPlace;
+
 /* One column of the table, over all the files loaded. */
 typedef struct {
     uint64_t usual_counts[FAMILY_COUNT]; /* FAMILY_TEXT has all the odd values. */
     const FilePlan *last_file;           /* That had the column. */
-    FilePlan *odd_files[ODD_PLACES_MAX];
-    size_t odd_columns[ODD_PLACES_MAX], odd_file_count;
+    OddPlace odd_places[ODD_PLACES_MAX];
+    size_t odd_place_count;
 } Tally;
 
 typedef struct {
@@ -19,6 +26,7 @@ typedef struct {
     Tally *tallies;
     bool *exclusion_matched, *pin_matched;
     Buffer scratch, text;
+    bool *was_in_earlier_file; /* For each column: the table had it before this pass, or an earlier file does. */
 } Finding;
 
 static void note_notation(Notes *notes, const FilePlan *file, const char *name, const Settlement *settled) {
@@ -30,21 +38,27 @@ static void note_notation(Notes *notes, const FilePlan *file, const char *name, 
         notes_add(notes, place, "dates in column \"%s\" are read with the %s first", name,
                   settled->notation.order == ORDER_DAY_FIRST ? "day" : "month");
     } else if (settled->notation.mark == MARK_COMMA) {
-        notes_add(notes, place, "numbers in column \"%s\" are read with a decimal comma", name);
+        notes_add(notes, place, "numbers in column \"%s\" are read as in 1.234,5", name);
+    } else if (settled->assumes_point) {
+        place.hint = "If those points part thousands, use --decimal-mark comma.";
+        notes_add(notes, place, "numbers such as 1.234 in column \"%s\" are read as fractions", name);
     }
 }
 
-static void add_to_tally(Tally *tally, FilePlan *file, size_t column) {
+static void add_to_tally(Tally *tally, const FilePlan *file, const Verdict *verdict, size_t column) {
     uint64_t odd_before = tally->usual_counts[FAMILY_TEXT];
-    for (size_t i = 0; i < file->piece_count; i++) {
-        const Observation *seen = &file->pieces[i].result.observations[column];
+    for (size_t part = 0; part < verdict->part_count; part++) {
+        const Observation *seen = &verdict_part(verdict, part)->observations[column];
         tally->usual_counts[seen->usual] += seen->usual_count;
         tally->usual_counts[FAMILY_TEXT] += seen->odd_count;
     }
     tally->last_file = file;
-    if (tally->usual_counts[FAMILY_TEXT] == odd_before || tally->odd_file_count == ODD_PLACES_MAX) return;
-    tally->odd_files[tally->odd_file_count] = file;
-    tally->odd_columns[tally->odd_file_count++] = column;
+    if (tally->usual_counts[FAMILY_TEXT] > odd_before && tally->odd_place_count < ODD_PLACES_MAX)
+        tally->odd_places[tally->odd_place_count++] = (OddPlace){file, *verdict, column};
+}
+
+static bool is_named_by_files(const TableColumn *column) {
+    return column->role <= ROLE_FOLDER && column->parent == NO_COLUMN && column->evidence.seen & SEEN_SHOWN;
 }
 
 static void note_missing_columns(Finding *finding, const FilePlan *file) {
@@ -52,12 +66,9 @@ static void note_missing_columns(Finding *finding, const FilePlan *file) {
     size_t count = 0;
     finding->text.size = 0;
     for (size_t i = 0; i < shape->column_count; i++) {
-        const TableColumn *column = &shape->columns[i];
-        if (column->role > ROLE_FOLDER || !(column->evidence.seen & SEEN_COLUMN) ||
-            finding->tallies[i].last_file == file)
-            continue;
+        if (!is_named_by_files(&shape->columns[i]) || finding->tallies[i].last_file == file) continue;
         if (count++ < NAMED_COLUMNS_MAX)
-            buffer_append_format(&finding->text, "%s\"%.60s\"", count > 1 ? ", " : "", column->name);
+            buffer_append_format(&finding->text, "%s\"%.60s\"", count > 1 ? ", " : "", shape->columns[i].name);
     }
     if (count > NAMED_COLUMNS_MAX) buffer_append_format(&finding->text, " and %zu more", count - NAMED_COLUMNS_MAX);
     if (count && file->now.row_count)
@@ -65,42 +76,89 @@ static void note_missing_columns(Finding *finding, const FilePlan *file) {
                   plural(count), buffer_text(&finding->text), count == 1 ? "is" : "are");
 }
 
-static Status examine_file(Finding *finding, FilePlan *file, Error *error) {
+static void note_possible_rename(Finding *finding, const FilePlan *file) {
+    const Shape *shape = finding->pass->shape;
+    const char *gone = NULL, *come = NULL;
+    size_t gone_count = 0, come_count = 0;
+    for (size_t i = 0; i < shape->column_count; i++) {
+        const TableColumn *column = &shape->columns[i];
+        bool is_here = finding->tallies[i].last_file == file, was_there = finding->was_in_earlier_file[i];
+        finding->was_in_earlier_file[i] |= is_here;
+        if (!is_named_by_files(column) || column->role != ROLE_OWN || is_here == was_there) continue;
+        *(is_here ? &come : &gone) = column->name;
+        ++*(is_here ? &come_count : &gone_count);
+    }
+    if (!come || !gone || come_count != 1 || gone_count > NAMED_COLUMNS_MAX) return;
+    Error advice;
+    error_format(&advice, "If so, join them with --rename '%.100s=%.100s'.", gone, come);
+    notes_add(&finding->pass->notes, (SiltNote){.hint = advice.message, file->now.path},
+              "column \"%s\" is gone and \"%s\" is new: is that a rename?", gone, come);
+}
+
+static void examine_section(Finding *finding, const FilePlan *file, const Verdict *verdict) {
     const ReadRules *rules = finding->pass->rules;
-    Verdict verdict;
-    TRY(verdict_reach(file->pieces, file->piece_count, rules, false, &finding->scratch, &verdict, error));
-    for (size_t i = 0; i < verdict.heading->count; i++) {
-        const HeadingColumn *column = &verdict.heading->columns[i];
-        const TableColumn *known = table_columns_find(&finding->table, column->key);
+    for (size_t i = 0; i < verdict->heading->count; i++) {
+        const HeadingColumn *column = &verdict->heading->columns[i];
         if (column->pin) finding->pin_matched[column->pin - rules->pins] = true;
-        if (verdict.columns[i].doubt || table_column_type(known).kind != TYPE_STRING)
-            note_notation(&finding->pass->notes, file, known->name, &verdict.columns[i]);
-        add_to_tally(&finding->tallies[known - BUFFER_ITEMS(&finding->table.items, TableColumn)], file, i);
+        if (column->is_excluded) continue;
+        size_t index = table_columns_find(&finding->table, column->key);
+        const TableColumn *known = table_column_at(&finding->table, index);
+        if (verdict->columns[i].doubt || table_column_type(known).kind != TYPE_STRING)
+            note_notation(&finding->pass->notes, file, known->name, &verdict->columns[i]);
+        add_to_tally(&finding->tallies[index], file, verdict, i);
     }
     for (size_t i = 0; i < rules->options->exclude.count; i++)
-        finding->exclusion_matched[i] |= verdict.heading->exclusion_matched[i];
+        finding->exclusion_matched[i] |= verdict->heading->exclusion_matched[i];
+}
+
+static Status examine_file(Finding *finding, const FilePlan *file, Error *error) {
+    for (Verdict verdict = verdict_start(file);;) {
+        TRY(verdict_next(&verdict, &finding->scratch, error));
+        if (!verdict.heading) break;
+        examine_section(finding, file, &verdict);
+    }
     note_missing_columns(finding, file);
+    note_possible_rename(finding, file);
     return SILT_OK;
 }
 
 static void note_odd_values(Notes *notes, const char *name, const Tally *tally) {
-    static const char *const family_names[] = {
-        [FAMILY_BOOLEAN] = "booleans", [FAMILY_NUMBER] = "numbers", [FAMILY_MOMENT] = "dates"};
+    static const char *const family_names[] = {[FAMILY_BOOLEAN] = "booleans",
+                                               [FAMILY_NUMBER] = "numbers",
+                                               [FAMILY_MOMENT] = "dates",
+                                               [FAMILY_OTHER] = "nested or binary"};
     Family usual;
     uint64_t odd_count = survey_odd_count(tally->usual_counts, &usual);
     if (odd_count > ODD_VALUES_FEW || odd_count >= tally->usual_counts[usual]) return;
-    for (size_t i = 0; i < tally->odd_file_count; i++) {
-        const FilePlan *file = tally->odd_files[i];
+    for (const OddPlace *place = tally->odd_places; place < tally->odd_places + tally->odd_place_count; place++) {
+        SiltNote note = {.file = place->file->now.path};
+        const char *where = verdict_part(&place->verdict, 0)->place;
         OddValue odd;
         size_t shown = 0;
-        for (; shown < ODD_PLACES_MAX && verdict_find_odd_value(file, tally->odd_columns[i], shown, &odd); shown++)
-            notes_add(notes, (SiltNote){.hint = odd_value_hint(file, &odd), .file = file->now.path, .line = odd.line},
-                      "column \"%s\" is text because of \"%s\"; all but %" PRIu64 " of its values are %s", name,
-                      odd.text, odd_count, family_names[usual]);
+        for (;
+             shown < ODD_PLACES_MAX && verdict_find_odd_value(&place->verdict, place->column, shown, &odd, &note.hint);
+             shown++) {
+            note.line = odd.line;
+            notes_add(notes, note,
+                      "column \"%s\" is text because of \"%s\"%s%s; all but %" PRIu64 " of its values are %s", name,
+                      odd.text, where ? " in " : "", where ? where : "", odd_count, family_names[usual]);
+        }
         if (!shown)
-            notes_add(notes, (SiltNote){.file = file->now.path},
-                      "column \"%s\" is text because of this file; elsewhere it has %s", name, family_names[usual]);
+            notes_add(notes, note, "column \"%s\" is text because of this file; its other values are %s", name,
+                      family_names[usual]);
     }
+}
+
+static Status note_dropped_columns(Pass *pass, Error *error) {
+    const Schema *old = delta_snapshot_schema(pass->snapshot);
+    Map fields = {0};
+    Status status = schema_index(&pass->shape->schema, &fields, error);
+    SiltNote place = {.hint = "Earlier versions of the table, and their files, still hold its values."};
+    for (size_t i = 0; i < old->count && status == SILT_OK; i++)
+        if (map_get(&fields, bytes_of(old->fields[i].name)) == MAP_ABSENT)
+            notes_add(&pass->notes, place, "the table no longer has column \"%s\"", old->fields[i].name);
+    map_free(&fields);
+    return status;
 }
 
 /* A mistyped --exclude would let a private column through. */
@@ -119,13 +177,16 @@ static void note_unmatched_options(const Finding *finding) {
 static Status finding_steps(Finding *finding, Error *error) {
     Pass *pass = finding->pass;
     const Shape *shape = pass->shape;
+    finding->was_in_earlier_file = ARENA_ARRAY(&pass->arena, bool, shape->column_count);
     TRY(arena_status(&pass->arena, error));
+    for (size_t i = 0; !pass->reloads && i < pass->head.column_count; i++) finding->was_in_earlier_file[i] = true;
     TRY(table_columns_init(&finding->table, shape->columns, shape->column_count, &pass->arena, error));
     for (size_t i = 0; i < pass->plan.task_count; i++) notes_merge(&pass->notes, &pass->plan.tasks[i].notes);
     for (FilePlan *file = NULL; (file = plan_next_load(&pass->plan, file));) TRY(examine_file(finding, file, error));
     for (size_t i = 0; i < shape->column_count; i++)
         if (!shape->columns[i].is_pinned) note_odd_values(&pass->notes, shape->columns[i].name, &finding->tallies[i]);
     if (pass->reloads) note_unmatched_options(finding);
+    if (pass->reloads && pass->is_mirror) TRY(note_dropped_columns(pass, error));
     return buffer_status(&finding->text, error);
 }
 

@@ -48,7 +48,7 @@ static Status read_sample(void *context, size_t index, Error *error) {
     Guessing *guessing = context;
     const TaskSetting *setting = guessing->setting;
     Sample *sample = &guessing->samples[index];
-    ReadRequest request = {setting->rules, &(Schema){0}};
+    ReadRequest request = {setting->rules};
     Notes notes = {0};
     Reader *reader;
     Status status = reader_open(setting->job, setting->source, &request, &sample->arena, &notes, &reader, error);
@@ -59,35 +59,29 @@ static Status read_sample(void *context, size_t index, Error *error) {
     return status;
 }
 
+/* The table's own columns are left as they are, since a file that would change them may be held. */
 static Status merge_sample(Guessing *guessing, const Piece *piece, Error *error) {
-    Verdict verdict;
-    TRY(verdict_reach(piece, 1, guessing->setting->rules, true, &guessing->scratch, &verdict, error));
-    for (size_t i = 0; i < verdict.heading->count; i++) {
-        const HeadingColumn *column = &verdict.heading->columns[i];
-        const TableColumn *known = table_columns_find(&guessing->table, column->key);
-        bool is_settled =
-            known && known < BUFFER_ITEMS(&guessing->table.items, TableColumn) + guessing->table.placed_count;
-        if (!is_settled) TRY(table_columns_merge(&guessing->table, column, verdict.columns[i].evidence, error));
-    }
+    Verdict verdict = {piece, 1, true};
+    TRY(verdict_next(&verdict, &guessing->scratch, error));
+    for (size_t i = 0; verdict.heading && i < verdict.heading->count; i++)
+        if (table_columns_find(&guessing->table, verdict.heading->columns[i].key) >= guessing->table.placed_count)
+            TRY(table_columns_merge(&guessing->table, verdict.heading, i, verdict.columns[i].evidence, error));
     return SILT_OK;
 }
 
-static Status guess_steps(Guessing *guessing, const Load *load, Shape *out, Error *error) {
+static Status guess_steps(Guessing *guessing, const Load *load, const Shape **out, Error *error) {
     TRY(table_columns_init(&guessing->table, load->columns, load->column_count, load->arena, error));
     TRY(job_run_each(load->setting.job, guessing->count, read_sample, guessing, error));
     for (size_t i = 0; i < guessing->count; i++)
         if (guessing->samples[i].piece.status == SILT_OK)
             TRY(merge_sample(guessing, &guessing->samples[i].piece, error));
-    return table_columns_shape(&guessing->table, load->arena, out, error);
+    return shape_make(&guessing->table, load->arena, out, error);
 }
 
 Status guess_shape(const Load *load, const Plan *plan, const Shape **out, Error *error) {
-    Shape *shape = ARENA_NEW(load->arena, Shape);
-    if (!shape) return error_no_memory(error);
-    *out = shape;
     Guessing guessing = {&load->setting};
     if (plan->task_count) choose_samples(&guessing, load, plan);
-    Status status = guess_steps(&guessing, load, shape, error);
+    Status status = guess_steps(&guessing, load, out, error);
     for (size_t i = 0; i < guessing.count; i++) arena_free(&guessing.samples[i].arena);
     table_columns_free(&guessing.table);
     buffer_free(&guessing.scratch);

@@ -3,11 +3,21 @@
 #include "ingest/guess.h"
 #include "ingest/verdict.h"
 
+/* Each misreading teaches the next run something, so honest files settle within three. */
+enum { MISREADS_MAX = 6 };
+
+/* A column's evidence with that of the file in hand, which may yet be held. */
+typedef struct {
+    const FilePlan *file;
+    Evidence evidence;
+} Trial;
+
 typedef struct {
     const Load *load;
     Plan *plan;
     const Shape *shape;
-    TableColumns before, after; /* The table's columns without and with the files' evidence. */
+    TableColumns table; /* With the evidence of the files so far. */
+    Buffer trials;      /* Trial, for each column that the table had. */
     Buffer scratch;
     Buffer due; /* Task *: those that must run. */
 } Reconciling;
@@ -35,12 +45,7 @@ static Status run_due_tasks(Reconciling *state, size_t *out_count, Error *error)
     return job_run_each(state->load->setting.job, *out_count, run_due_task, state, error);
 }
 
-static void run_again(Plan *plan, const Piece *piece) {
-    Task *task = plan->tasks;
-    for (size_t count = plan->task_count; count > 1; count -= count / 2)
-        task += task[count / 2].pieces <= piece ? count / 2 : 0;
-    task->shape = NULL;
-}
+static void run_again(Plan *plan, const Piece *piece) { plan->tasks[piece->task].shape = NULL; }
 
 static void hold(Reconciling *state, FilePlan *file, EntryState kind, Status status, SiltNote cause) {
     file_plan_hold(file, kind, status, cause, state->load->arena);
@@ -72,92 +77,184 @@ static bool check_seams(Reconciling *state, FilePlan *file) {
     return true;
 }
 
-static void hold_for_doubt(Reconciling *state, FilePlan *file, const char *name, Doubt doubt, EntryState kind) {
-    Error text;
-    error_format(&text, "cannot read column \"%s\": %s", name, doubt_message(doubt));
-    hold(state, file, kind, SILT_CORRUPT, (SiltNote){text.message, doubt_hint(doubt)});
+/* Splits that each name their own columns can give one name to different things, where one reader would not. */
+static Status check_origins(Reconciling *state, FilePlan *file, bool *out_agrees, Error *error) {
+    Map origins = {0};
+    Status status = SILT_OK;
+    for (size_t p = 0; file->piece_count > 1 && p < file->piece_count; p++) {
+        const SplitResult *result = &file->pieces[p].result;
+        for (size_t i = 0; result->section_count && i < result->sections->heading->count && status == SILT_OK; i++) {
+            const HeadingColumn *column = &result->sections->heading->columns[i];
+            size_t origin = map_get(&origins, bytes_of(column->key));
+            *out_agrees &= origin == MAP_ABSENT || origin == column->origin / 2;
+            status = map_put(&origins, bytes_of(column->key), column->origin / 2, error);
+        }
+    }
+    map_free(&origins);
+    for (size_t p = 0; !*out_agrees && p < file->piece_count; p++) {
+        file->pieces[p].split = (Split){file->object, file->pieces[p].split.range, .is_undivided = true};
+        run_again(state->plan, &file->pieces[p]);
+    }
+    return status;
 }
 
-static void hold_for_type(Reconciling *state, FilePlan *file, size_t index, const TableColumn *column) {
+static void hold_in(Reconciling *state, FilePlan *file, const Verdict *verdict, EntryState kind, Error *text) {
+    const char *place = verdict_part(verdict, 0)->place;
+    const char *message = place ? arena_format(state->load->arena, "in %s: %s", place, text->message) : NULL;
+    hold(state, file, kind, SILT_CORRUPT,
+         (SiltNote){message ? message : text->message, text->hint, .line = text->line});
+}
+
+static void hold_for_doubt(Reconciling *state, FilePlan *file, const Verdict *verdict, size_t column, EntryState kind) {
+    Error text;
+    Doubt doubt = verdict->columns[column].doubt;
+    error_format(&text, "cannot read column \"%s\": %s", verdict->heading->columns[column].name, doubt_message(doubt));
+    error_hint(&text, "%s", doubt_hint(doubt));
+    hold_in(state, file, verdict, kind, &text);
+}
+
+static void hold_for_type(Reconciling *state, FilePlan *file, const Verdict *verdict, size_t column,
+                          const TableColumn *old) {
     char type[TYPE_NAME_SIZE];
     Error text;
-    OddValue odd = {0};
-    type_name(table_column_type(column), type);
-    bool has_example = verdict_find_odd_value(file, index, 0, &odd);
-    if (has_example)
-        error_format(&text, "\"%s\" would turn column \"%s\" from %s into text", odd.text, column->name, type);
+    OddValue odd = {.text = ""};
+    const char *hint = NULL, *name = old->parent == NO_COLUMN ? old->name : state->load->columns[old->parent].name;
+    const char *part = old->parent == NO_COLUMN ? "" : "part of ";
+    type_name(table_column_type(old), type);
+    verdict_find_odd_value(verdict, column, 0, &odd, &hint);
+    if (odd.text[0])
+        error_format(&text, "\"%s\" would turn %scolumn \"%s\" from %s into text", odd.text, part, name, type);
     else
-        error_format(&text, "its values would turn column \"%s\" from %s into text", column->name, type);
-    error_hint(&text, "%s%sTo let the column become text, use --on-type-change widen.",
-               has_example ? odd_value_hint(file, &odd) : "", has_example ? " " : "");
-    hold(state, file, ENTRY_HELD_FOR_TYPE, SILT_CORRUPT,
-         (SiltNote){text.message, text.hint, .line = has_example ? odd.line : 0});
+        error_format(&text, "its values would turn %scolumn \"%s\" from %s into text", part, name, type);
+    error_hint(&text, "%s%sTo let the column become text, use --on-type-change widen.", hint ? hint : "",
+               hint ? " " : "");
+    text.line = odd.line;
+    hold_in(state, file, verdict, ENTRY_HELD_FOR_TYPE, &text);
 }
 
-/* Holds a file that leaves a pinned column in doubt, or that would turn one of the table's typed columns into text. */
-static void check_types(Reconciling *state, FilePlan *file, const Verdict *verdict) {
+/* Holds a file that leaves a pinned column in doubt, or that would turn one of the table's typed columns into text.
+ * Returns whether the table has any of its own columns. */
+static bool check_types(Reconciling *state, FilePlan *file, const Verdict *verdict) {
+    bool shares_column = false;
     for (size_t i = 0; i < verdict->heading->count && file->fate == FATE_LOAD; i++) {
         const HeadingColumn *column = &verdict->heading->columns[i];
         const Settlement *settled = &verdict->columns[i];
-        if (column->pin && settled->doubt) hold_for_doubt(state, file, column->name, settled->doubt, ENTRY_HELD);
-        const TableColumn *old = table_columns_find(&state->before, column->key);
-        if (column->pin || state->load->widens_to_text || !old || table_column_type(old).kind == TYPE_STRING) continue;
-        const TableColumn *now = table_columns_find(&state->after, column->key);
-        if (evidence_type(evidence_merge(now->evidence, settled->evidence)).kind != TYPE_STRING) continue;
+        if (column->pin && settled->doubt) hold_for_doubt(state, file, verdict, i, ENTRY_HELD);
+        size_t index = table_columns_find(&state->table, column->key);
+        if (index >= state->load->column_count) continue;
+        const TableColumn *old = &state->load->columns[index];
+        shares_column |= column->role == ROLE_OWN;
+        if (column->pin || state->load->widens_to_text || table_column_type(old).kind == TYPE_STRING) continue;
+        Trial *trial = &BUFFER_ITEMS(&state->trials, Trial)[index];
+        if (trial->file != file) *trial = (Trial){file, table_column_at(&state->table, index)->evidence};
+        trial->evidence = evidence_merge(trial->evidence, settled->evidence);
+        if (evidence_type(trial->evidence).kind != TYPE_STRING) continue;
         if (settled->doubt)
-            hold_for_doubt(state, file, old->name, settled->doubt, ENTRY_HELD_FOR_TYPE);
+            hold_for_doubt(state, file, verdict, i, ENTRY_HELD_FOR_TYPE);
         else
-            hold_for_type(state, file, i, old);
+            hold_for_type(state, file, verdict, i, old);
     }
+    return shares_column;
 }
 
-static bool was_read_rightly(const Piece *piece, const Verdict *verdict) {
-    for (size_t i = 0; i < verdict->heading->count; i++)
-        if (!notation_agrees(piece->result.observations[i].notation, verdict->columns[i].notation)) return false;
-    return piece->result.fits || !piece->result.row_count;
+/* A failed export often leaves an error page or a blank line, and wrong options make every row bad. */
+static void check_has_table(Reconciling *state, FilePlan *file, bool shares_column) {
+    const SplitResult *first = &file->pieces[0].result;
+    uint64_t row_count = 0;
+    for (size_t i = 0; i < file->piece_count; i++) row_count += file->pieces[i].result.row_count;
+    if (row_count) return;
+    Error text;
+    if (first->reject_count) {
+        error_format(&text, "every row is bad; the first: %s", first->rejects[0].cause);
+        hold(state, file, ENTRY_HELD, SILT_CORRUPT, (SiltNote){text.message, .line = first->rejects[0].line});
+        return;
+    }
+    bool has_lost_header = state->load->column_count ? !shares_column : !first->section_count;
+    if (has_lost_header && file->now.row_count &&
+        file_kind(file->now.path, state->load->setting.rules->options).format == FORMAT_CSV)
+        hold(state, file, ENTRY_HELD, SILT_CORRUPT,
+             (SiltNote){"the file had rows, and now has neither rows nor the table's header",
+                        "Put its content back; or, to drop its rows, delete it or leave only its header."});
 }
 
-/* Every piece of the file is told, since any may have to run again. */
-static Status check_pieces(Reconciling *state, FilePlan *file, const Verdict *verdict, Error *error) {
-    bool all_right = true;
-    for (Piece *piece = file->pieces; piece < file->pieces + file->piece_count; piece++) {
-        if (was_read_rightly(piece, verdict)) continue;
-        all_right = false;
-        run_again(state->plan, piece);
+static Status check_file(Reconciling *state, FilePlan *file, Error *error) {
+    bool shares_column = false;
+    for (Verdict verdict = verdict_start(file); file->fate == FATE_LOAD;) {
+        TRY(verdict_next(&verdict, &state->scratch, error));
+        if (!verdict.heading) break;
+        shares_column |= check_types(state, file, &verdict);
     }
-    if (all_right) return SILT_OK;
-    Notation *notations = ARENA_ARRAY(state->load->arena, Notation, verdict->heading->count);
-    if (!notations) return error_no_memory(error);
-    for (size_t i = 0; i < verdict->heading->count; i++) notations[i] = verdict->columns[i].notation;
-    for (size_t i = 0; i < file->piece_count; i++) file->pieces[i].split.notations = notations;
+    if (file->fate == FATE_LOAD) check_has_table(state, file, shares_column);
     return SILT_OK;
 }
 
+static bool has_notations(const Verdict *verdict) {
+    for (size_t part = 0; part < verdict->part_count; part++)
+        for (size_t i = 0; i < verdict->heading->count; i++)
+            if (!notation_agrees(verdict_part(verdict, part)->observations[i].notation, verdict->columns[i].notation))
+                return false;
+    return true;
+}
+
+/* Every piece of the file is told, since any may have to run again. Only sections of a file's first piece run on. */
+static Status teach_notations(Reconciling *state, FilePlan *file, Error *error) {
+    Arena *arena = state->load->arena;
+    const Notation **sections = ARENA_ARRAY(arena, const Notation *, file->pieces[0].result.section_count);
+    for (Verdict verdict = verdict_start(file); sections;) {
+        TRY(verdict_next(&verdict, &state->scratch, error));
+        if (!verdict.heading || verdict.piece) break;
+        Notation *notations = ARENA_ARRAY(arena, Notation, verdict.heading->count);
+        for (size_t i = 0; notations && i < verdict.heading->count; i++) notations[i] = verdict.columns[i].notation;
+        sections[verdict.section] = notations;
+        for (size_t part = 0; part < verdict.part_count; part++) file->pieces[part].split.notations = sections;
+    }
+    return arena_status(arena, error);
+}
+
+/* Adds the file's evidence to the table's, and has it read again where the reading was wrong. */
 static Status weigh_file(Reconciling *state, FilePlan *file, Error *error) {
-    Verdict verdict;
-    TRY(verdict_reach(file->pieces, file->piece_count, state->load->setting.rules, false, &state->scratch, &verdict,
-                      error));
-    check_types(state, file, &verdict);
-    if (file->fate != FATE_LOAD) return SILT_OK;
-    for (size_t i = 0; i < verdict.heading->count; i++)
-        TRY(table_columns_merge(&state->after, &verdict.heading->columns[i], verdict.columns[i].evidence, error));
-    return check_pieces(state, file, &verdict, error);
+    bool is_misread = false;
+    for (Verdict verdict = verdict_start(file);;) {
+        TRY(verdict_next(&verdict, &state->scratch, error));
+        if (!verdict.heading) break;
+        for (size_t i = 0; i < verdict.heading->count; i++)
+            TRY(table_columns_merge(&state->table, verdict.heading, i, verdict.columns[i].evidence, error));
+        if (has_notations(&verdict)) continue;
+        is_misread = true;
+        for (size_t part = 0; part < verdict.part_count; part++)
+            run_again(state->plan, &file->pieces[verdict.piece + part]);
+    }
+    for (const Piece *piece = file->pieces; piece < file->pieces + file->piece_count; piece++) {
+        if (piece->result.fits || (!piece->result.row_count && !piece->has_written)) continue;
+        is_misread = true;
+        run_again(state->plan, piece);
+    }
+    file->misread_count += is_misread;
+    return is_misread ? teach_notations(state, file, error) : SILT_OK;
 }
 
 static Status decide_shape(Reconciling *state, Error *error) {
     const Load *load = state->load;
     Plan *plan = state->plan;
-    table_columns_free(&state->after);
-    TRY(table_columns_init(&state->after, load->columns, load->column_count, load->arena, error));
-    for (FilePlan *file = NULL; (file = plan_next_load(plan, file));) TRY(weigh_file(state, file, error));
-    Shape *shape = ARENA_NEW(load->arena, Shape);
-    TRY(arena_status(load->arena, error));
-    TRY(table_columns_shape(&state->after, load->arena, shape, error));
-    state->shape = shape;
+    table_columns_free(&state->table);
+    TRY(table_columns_init(&state->table, load->columns, load->column_count, load->arena, error));
+    state->trials.size = 0;
+    buffer_append_zeros(&state->trials, load->column_count * sizeof(Trial));
+    TRY(buffer_status(&state->trials, error));
+    for (FilePlan *file = NULL; (file = plan_next_load(plan, file));) {
+        if (file->misread_count < MISREADS_MAX)
+            TRY(check_file(state, file, error));
+        else
+            hold(state, file, ENTRY_HELD, SILT_CORRUPT,
+                 (SiltNote){"no one way of reading its values suits them all",
+                            "Write numbers and dates one way, or pin fewer types."});
+        if (file->fate == FATE_LOAD) TRY(weigh_file(state, file, error));
+    }
+    TRY(shape_make(&state->table, load->arena, &state->shape, error));
     for (Task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
         const char *differing = NULL;
-        if (task->shape) TRY(shape_compare(shape, &task->shape->schema, &differing, error));
-        if (differing || task->is_spoilt) task->shape = NULL;
+        if (task->shape) TRY(shape_compare(state->shape, task->shape, &differing, error));
+        if (differing) task->shape = NULL;
     }
     return SILT_OK;
 }
@@ -174,16 +271,20 @@ static void mark_loaded(FilePlan *file) {
 static Status load_steps(Reconciling *state, const char **out_changed_column, Error *error) {
     const Load *load = state->load;
     if (!state->shape) TRY(guess_shape(load, state->plan, &state->shape, error));
-    TRY(table_columns_init(&state->before, load->columns, load->column_count, load->arena, error));
     for (size_t ran_count;;) {
         TRY(run_due_tasks(state, &ran_count, error));
         if (!ran_count) break;
         bool seams_hold = true;
-        for (FilePlan *file = NULL; (file = plan_next_load(state->plan, file));) seams_hold &= check_seams(state, file);
+        for (FilePlan *file = NULL; (file = plan_next_load(state->plan, file));) {
+            bool agrees = true;
+            seams_hold &= check_seams(state, file);
+            if (seams_hold && file->fate == FATE_LOAD) TRY(check_origins(state, file, &agrees, error));
+            seams_hold &= agrees;
+        }
         TRY(arena_status(load->arena, error));
         if (!seams_hold) continue;
         TRY(decide_shape(state, error));
-        if (load->kept_schema) TRY(shape_compare(state->shape, load->kept_schema, out_changed_column, error));
+        if (load->kept_shape) TRY(shape_compare(state->shape, load->kept_shape, out_changed_column, error));
         if (*out_changed_column) return SILT_OK;
     }
     for (FilePlan *file = NULL; (file = plan_next_load(state->plan, file));) mark_loaded(file);
@@ -195,8 +296,8 @@ Status load_run(const Load *load, Plan *plan, const Shape **out_shape, const cha
     *out_changed_column = NULL;
     Status status = load_steps(&state, out_changed_column, error);
     *out_shape = state.shape;
-    table_columns_free(&state.before);
-    table_columns_free(&state.after);
+    table_columns_free(&state.table);
+    buffer_free(&state.trials);
     buffer_free(&state.scratch);
     buffer_free(&state.due);
     return status;

@@ -10,7 +10,7 @@ typedef struct {
     size_t column_count;
     bool widens_to_text;
     /* If set, the table keeps rows that were written with this, and the load stops where it would have to change. */
-    const Schema *kept_schema;
+    const Shape *kept_shape;
     const Shape *guess; /* NULL has it sampled. */
     Arena *arena;
 } Load;

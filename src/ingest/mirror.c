@@ -1,5 +1,3 @@
-#include <xxhash.h>
-
 #include "ingest/pass.h"
 
 enum { ATTEMPTS_MAX = 50, ROW_BYTES_GUESS = 100 };
@@ -78,42 +76,53 @@ static Status begin_head(Pass *pass, Error *error) {
     Buffer text = {0};
     read_options_describe(pass->mirror->reading, &text);
     pass->head = pass->ledger.head;
-    pass->head.options_hash = XXH3_64bits(text.data, text.size);
+    pass->head.options = text.failed ? NULL : arena_string(&pass->arena, buffer_text(&text));
     pass->head.source_location = pass->mirror->source_location;
-    Status status = buffer_status(&text, error);
     buffer_free(&text);
-    return status;
+    return pass->head.options ? SILT_OK : error_no_memory(error);
 }
 
-static Status has_ledgers_schema(Pass *pass, bool *out, Error *error) {
+static Status check_for_other_writers(Pass *pass, Error *error) {
     TableColumns table;
-    Shape shape;
     Status status = table_columns_init(&table, pass->head.columns, pass->head.column_count, &pass->arena, error);
-    if (status == SILT_OK) status = table_columns_shape(&table, &pass->arena, &shape, error);
-    *out = status == SILT_OK && schema_equal(&shape.schema, delta_snapshot_schema(pass->snapshot));
+    if (status == SILT_OK) status = shape_make(&table, &pass->arena, &pass->ledger_shape, error);
     table_columns_free(&table);
-    return status;
+    TRY(status);
+    size_t file_count;
+    const DeltaFile *files = delta_snapshot_files(pass->snapshot, &file_count);
+    pass->trusts_ledger = pass_hash_files(files, file_count) == pass->head.files_hash &&
+                          schema_equal(&pass->ledger_shape->schema, delta_snapshot_schema(pass->snapshot));
+    return SILT_OK;
+}
+
+static const char *reason_to_start_afresh(Pass *pass) {
+    const char *old_options = pass->ledger.head.options;
+    if (pass->mirror->options->rebuild) return "--rebuild asks for it";
+    if (!pass->ledger.id_count) return "the table's ledger is lost";
+    if (strcmp(old_options, pass->head.options) == 0) return NULL;
+    return arena_format(&pass->arena, "the reading options have changed, from%s",
+                        *old_options ? old_options : " the defaults");
 }
 
 static Status decide_reload(Pass *pass, Error *error) {
-    const Ledger *ledger = &pass->ledger;
     pass->reloads = true;
     if (!pass->is_mirror) return SILT_OK;
-    pass->reload_reason = pass->mirror->options->rebuild                         ? "--rebuild asks for it"
-                          : !ledger->id_count                                    ? "the table's ledger is lost"
-                          : ledger->head.options_hash != pass->head.options_hash ? "the reading options have changed"
-                                                                                 : NULL;
-    if (pass->reload_reason) {
+    if (pass->ledger.id_count) TRY(check_for_other_writers(pass, error));
+    pass->reload_reason = reason_to_start_afresh(pass);
+    if (pass->reload_reason)
         pass->head.column_count = 0;
-        return SILT_OK;
-    }
-    size_t file_count;
-    const DeltaFile *files = delta_snapshot_files(pass->snapshot, &file_count);
-    bool same_schema;
-    TRY(has_ledgers_schema(pass, &same_schema, error));
-    pass->reloads = !same_schema || pass_hash_files(files, file_count) != ledger->head.files_hash;
-    if (pass->reloads) pass->reload_reason = "another writer has changed the table";
-    return SILT_OK;
+    else if (!pass->trusts_ledger)
+        pass->reload_reason = "another writer has changed the table";
+    pass->reloads = pass->reload_reason != NULL;
+    return arena_status(&pass->arena, error);
+}
+
+/* A mistyped --only would otherwise empty the table. */
+static bool filters_hide_loaded_files(const Pass *pass) {
+    const Mirror *mirror = pass->mirror;
+    for (size_t i = 0; i < pass->ledger.entries.count; i++)
+        if (!file_set_covers(&mirror->source, mirror->reading, pass->ledger.entries.items[i].path, false)) return true;
+    return false;
 }
 
 /* An unmounted share looks just like a folder whose files were deleted, except that it is another folder. */
@@ -121,6 +130,12 @@ static Status check_not_empty(const Pass *pass, Error *error) {
     for (size_t i = 0; i < pass->found.count; i++)
         if (pass->found.files[i].size) return SILT_OK;
     bool has_seen = pass->ledger.id_count;
+    if (!pass->mirror->options->allow_empty &&
+        (has_seen ? filters_hide_loaded_files(pass) : pass->mirror->source.glob && !pass->found.unknown_count)) {
+        error_format(error, "no file matches %s", has_seen ? "--only and --ignore" : "the glob");
+        error_hint(error, "Check the pattern. If the table is meant to be empty, use --allow-empty.");
+        return SILT_NOT_FOUND;
+    }
     if (pass->mirror->options->allow_empty ||
         (has_seen && strcmp(pass->ledger.head.source_identity, pass->head.source_identity) == 0))
         return SILT_OK;
@@ -142,6 +157,9 @@ static Status list_source(Pass *pass, Error *error) {
     TRY(store_identify(mirror->source.store, &pass->arena, &pass->head.source_identity, error));
     if (strcmp(identity_before, pass->head.source_identity) != 0)
         return error_set(error, SILT_CHANGED, "the source folder was replaced while it was listed");
+    if (pass->found.unknown_count)
+        notes_add(&pass->notes, (SiltNote){.file = pass->found.first_unknown, .file_count = pass->found.unknown_count},
+                  "skipped, as the extension names no format that silt reads");
     return check_not_empty(pass, error);
 }
 
@@ -150,6 +168,7 @@ static Status recount_kept_rows(Pass *pass, Error *error) {
     for (FilePlan *file = pass->plan.files; file < pass->plan.files + pass->plan.file_count; file++) {
         if (!file->object || file->fate == FATE_LOAD) continue;
         file->now.size = 0; /* Rows that stay are not what a reload would have made of their content. */
+        if (pass->trusts_ledger) continue;
         TRY(pass_count_rows(pass, file->now.path, &file->now.row_count, error));
         if (!file->object->size && file->fate != FATE_WAIT) file_plan_set_empty(file, &pass->arena);
     }
@@ -176,7 +195,7 @@ static Status plan_and_load(Pass *pass, const char **out_changed_column, Error *
         pass->head.columns,
         pass->head.column_count,
         widens,
-        pass->reloads ? NULL : delta_snapshot_schema(pass->snapshot),
+        pass->reloads ? NULL : pass->ledger_shape,
         pass->shape,
         &pass->arena};
     return load_run(&load, &pass->plan, &pass->shape, out_changed_column, error);
@@ -225,8 +244,10 @@ Status mirror_sync(Job *job, const Mirror *mirror, Arena *arena, SiltSyncReport 
     int64_t start_ns = job_now_ns(job);
     ReadRules rules;
     Status status = read_rules_open(mirror->reading, &rules, error);
-    for (int attempt = 0; attempt < ATTEMPTS_MAX && status == (attempt ? SILT_CONFLICT : SILT_OK); attempt++)
+    for (int attempt = 1; status == SILT_OK || (status == SILT_CONFLICT && attempt <= ATTEMPTS_MAX); attempt++) {
         status = attempt_pass(job, mirror, &rules, arena, out, error);
+        if (status == SILT_OK) break;
+    }
     read_rules_close(&rules);
     out->seconds = (double)(job_now_ns(job) - start_ns) / NANOS_PER_SECOND;
     return status;

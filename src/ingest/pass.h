@@ -21,12 +21,15 @@ typedef struct {
     LedgerHead head;         /* As it will be. */
     const char *reload_reason;
     bool reloads;
+    bool trusts_ledger;        /* Its counts of rows are the table's. */
+    const Shape *ledger_shape; /* NULL if the columns are derived afresh. */
 
     FoundFiles found;
     Plan plan;
     const Shape *shape;
 
     DeltaTransaction *transaction;
+    const char *rejects_path;
     int64_t version;
     bool committed;
 } Pass;
@@ -48,6 +51,7 @@ uint64_t pass_hash_files(const DeltaFile *files, size_t count);
 MUST_USE Status pass_note_findings(Pass *pass, Error *error);
 /* rejects.c: writes the bad rows, if any, to a file that it names in the notes. */
 MUST_USE Status pass_write_rejects(Pass *pass, uint64_t id, Error *error);
+void pass_discard_rejects(Pass *pass);
 uint64_t pass_count_rejects(const Pass *pass);
 
 /* report.c */

@@ -134,7 +134,8 @@ Status plan_check_files(Plan *plan, Job *job, Store *source, Error *error) {
 }
 
 static uint64_t weight_of(const FilePlan *file, const ReadRules *rules) {
-    bool is_packed = file_kind(file->object->path, rules->options).packing;
+    FileKind kind = file_kind(file->object->path, rules->options);
+    bool is_packed = kind.packing || kind.is_archive || kind.format == FORMAT_XLSX;
     return file->object->size * (is_packed ? PACKED_WEIGHT_FACTOR : 1) + FILE_WEIGHT;
 }
 
@@ -161,7 +162,7 @@ static void begin_task(Sharing *sharing) {
 
 static void add_piece(Sharing *sharing, FilePlan *file, ByteRange range, uint64_t weight) {
     if (!file->piece_count++) file->pieces = sharing->next_piece;
-    *sharing->next_piece++ = (Piece){{file->object, range}};
+    *sharing->next_piece++ = (Piece){{file->object, range}, sharing->plan->task_count - 1};
     sharing->plan->tasks[sharing->plan->task_count - 1].piece_count++;
     sharing->weight_left -= weight;
     sharing->room -= MIN(weight, sharing->room);

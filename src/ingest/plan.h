@@ -20,6 +20,7 @@ typedef struct {
     LedgerEntry now;
     Piece *pieces; /* Of a file to load, in order. */
     size_t piece_count;
+    unsigned misread_count;
 } FilePlan;
 
 typedef struct {

@@ -17,6 +17,7 @@ static void write_rejects(const FilePlan *file, JsonWriter *json) {
             const RejectedRow *row = &piece->result.rejects[i];
             json_begin_object(json, NULL);
             json_write_string(json, "file", file->now.path);
+            if (row->place) json_write_string(json, "place", row->place);
             json_write_integer(json, "line", (int64_t)(lines_before + row->line));
             json_write_string(json, "cause", row->cause);
             if (row->text.size) json_write_bytes(json, "text", row->text);
@@ -27,11 +28,18 @@ static void write_rejects(const FilePlan *file, JsonWriter *json) {
     }
 }
 
+void pass_discard_rejects(Pass *pass) {
+    Error unused; /* A file that is left only takes room. */
+    if (pass->rejects_path)
+        (void)!store_delete(pass->mirror->table, &(StoreObject){.path = pass->rejects_path}, &unused);
+}
+
 /* JSON Lines rather than CSV, so that a spreadsheet never takes a bad row for a formula. */
 Status pass_write_rejects(Pass *pass, uint64_t id, Error *error) {
     uint64_t count = pass_count_rejects(pass);
     if (!count) return SILT_OK;
-    const char *path = arena_format(&pass->arena, LEDGER_FOLDER "/rejects/%016" PRIx64 ".jsonl", id);
+    const char *path = pass->rejects_path =
+        arena_format(&pass->arena, LEDGER_FOLDER "/rejects/%016" PRIx64 ".jsonl", id);
     TRY(arena_status(&pass->arena, error));
     notes_add(&pass->notes, (SiltNote){0}, "left out %" PRIu64 " bad row%s, listed in the table's %s", count,
               plural(count), path);

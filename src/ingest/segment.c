@@ -15,6 +15,8 @@ static void put_column(Buffer *out, const TableColumn *column) {
     buffer_append_varint(out, column->evidence.seen);
     buffer_append_varint(out, column->evidence.whole_digits);
     buffer_append_varint(out, column->evidence.scale);
+    buffer_append_varint(out, column->evidence.declared);
+    buffer_append_varint(out, column->parent + 1);
 }
 
 static void put_entry(Buffer *out, const LedgerEntry *entry) {
@@ -38,8 +40,8 @@ void segment_encode(const Segment *segment, Buffer *out) {
     buffer_append_varint(out, FORMAT_VERSION);
     buffer_append_varint(out, segment->earlier_count);
     buffer_append(out, segment->earlier_ids, segment->earlier_count * sizeof(uint64_t));
-    BUFFER_PUSH(out, head->options_hash);
     BUFFER_PUSH(out, head->files_hash);
+    put_text(out, head->options);
     put_text(out, head->source_location);
     put_text(out, head->source_identity);
     buffer_append_varint(out, head->column_count);
@@ -76,13 +78,16 @@ static const char *take_text(Decoder *decoder) {
     return decoder->failed ? "" : text;
 }
 
-static void take_column(Decoder *decoder, TableColumn *column) {
+static void take_column(Decoder *decoder, size_t index, TableColumn *column) {
     column->name = take_text(decoder);
     column->is_pinned = type_parse(bytes_of(take_text(decoder)), &column->pinned_type);
     column->role = (ColumnRole)take_number(decoder, ROLE_NANOS);
     column->evidence.seen = (uint32_t)take_number(decoder, UINT32_MAX);
     column->evidence.whole_digits = (uint8_t)take_number(decoder, UINT8_MAX);
     column->evidence.scale = (uint8_t)take_number(decoder, UINT8_MAX);
+    column->evidence.declared = (uint16_t)take_number(decoder, UINT16_MAX);
+    column->parent = take_number(decoder, index) - 1;
+    decoder->failed |= column->role == ROLE_NANOS && column->parent == NO_COLUMN;
 }
 
 static void take_entry(Decoder *decoder, LedgerEntry *entry) {
@@ -105,13 +110,13 @@ static void take_segment(Decoder *decoder, Segment *out) {
     LedgerHead *head = &out->head;
     out->earlier_count = take_number(decoder, SEGMENT_CHAIN_MAX);
     for (size_t i = 0; i < out->earlier_count; i++) out->earlier_ids[i] = take_word(decoder);
-    head->options_hash = take_word(decoder);
     head->files_hash = take_word(decoder);
+    head->options = take_text(decoder);
     head->source_location = take_text(decoder);
     head->source_identity = take_text(decoder);
     head->column_count = take_number(decoder, cursor_left(&decoder->cursor));
     TableColumn *columns = ARENA_ARRAY(decoder->arena, TableColumn, head->column_count);
-    for (size_t i = 0; columns && i < head->column_count; i++) take_column(decoder, &columns[i]);
+    for (size_t i = 0; columns && i < head->column_count; i++) take_column(decoder, i, &columns[i]);
     head->columns = columns;
     out->entry_count = take_number(decoder, cursor_left(&decoder->cursor));
     LedgerEntry *entries = ARENA_ARRAY(decoder->arena, LedgerEntry, out->entry_count);

@@ -22,7 +22,7 @@ typedef struct {
 } LedgerEntry;
 
 typedef struct {
-    uint64_t options_hash;
+    const char *options; /* From read_options_describe. */
     uint64_t files_hash; /* Of the table's data files: another writer's change shows as a difference. */
     const char *source_location, *source_identity;
     const TableColumn *columns;

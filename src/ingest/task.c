@@ -71,11 +71,10 @@ static Status convert_pieces(Conversion *conversion, Error *error) {
     for (size_t i = 0; i < task->piece_count; i++) {
         Piece *piece = &task->pieces[i];
         prefetch_piece(conversion, i + PREFETCH_PIECES);
-        *piece = (Piece){piece->split, piece->is_skipped};
+        *piece = (Piece){piece->split, piece->task, piece->is_skipped};
         if (!piece->is_skipped) TRY(convert_piece(conversion, piece, error));
         if (!piece->has_written || (piece->status == SILT_OK && piece->result.fits)) continue;
-        /* The rest is read for its evidence, so that one more run is enough. */
-        task->is_spoilt = true;
+        /* The task must run again. The rest is read for its evidence, so that once is enough. */
         delta_writer_close(conversion->writer);
         conversion->writer = NULL;
     }
@@ -87,7 +86,7 @@ Status task_run(Task *task, const TaskSetting *setting, const Shape *shape, Erro
     task_free(task, setting->table);
     task->shape = shape;
     Conversion conversion = {task, setting};
-    ReadRequest request = {setting->rules, &shape->schema, shape->nanos_columns};
+    ReadRequest request = {setting->rules, shape->wanted, shape->wanted_count};
     DeltaTarget target = {setting->job, setting->table, &shape->schema, setting->table_rows};
     Status status =
         reader_open(setting->job, setting->source, &request, &task->arena, &task->notes, &conversion.reader, error);

@@ -3,10 +3,11 @@
 #pragma once
 
 #include "delta/writer.h"
-#include "ingest/columns.h"
+#include "ingest/shape.h"
 
 typedef struct {
     Split split;
+    size_t task;
     bool is_skipped; /* Its file is held. */
 
     SplitResult result;
@@ -20,7 +21,6 @@ typedef struct {
     size_t piece_count;
 
     const Shape *shape; /* That it last ran with; NULL while it has yet to run, or to run again. */
-    bool is_spoilt;     /* It wrote part of a piece and could not write the rest, so it kept no files. */
     DeltaFile *files;
     size_t file_count;
     Notes notes;

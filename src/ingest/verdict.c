@@ -1,23 +1,45 @@
 #include "ingest/verdict.h"
 
-Status verdict_reach(const Piece *pieces, size_t count, const ReadRules *rules, bool is_sample, Buffer *scratch,
-                     Verdict *out, Error *error) {
-    const Heading *heading = pieces[0].result.heading;
+#include "base/text.h"
+
+/* Returns false after the last. */
+static bool advance(Verdict *verdict) {
+    for (verdict->section += verdict->part_count > 0; verdict->piece < verdict->piece_count; verdict->piece++) {
+        const SplitResult *result = &verdict->pieces[verdict->piece].result;
+        verdict->section +=
+            !verdict->section && result->section_count && result->sections[0].continues && verdict->piece;
+        if (verdict->section < result->section_count) return true;
+        verdict->lines_before += result->line_count;
+        verdict->section = 0;
+    }
+    return false;
+}
+
+Status verdict_next(Verdict *verdict, Buffer *scratch, Error *error) {
+    verdict->heading = NULL;
+    if (!advance(verdict)) return SILT_OK;
+    for (verdict->part_count = 1; verdict->piece + verdict->part_count < verdict->piece_count; verdict->part_count++) {
+        const SplitResult *next = &verdict->pieces[verdict->piece + verdict->part_count].result;
+        if (!next->section_count || !next->sections[0].continues) break;
+    }
+    const Heading *heading = verdict->heading = verdict_part(verdict, 0)->heading;
     if (!buffer_resize(scratch, heading->count * sizeof(Settlement))) return error_no_memory(error);
     Settlement *columns = BUFFER_ITEMS(scratch, Settlement);
-    NotationContext context = {.stated = rules->stated, .has_semicolons = pieces[0].result.has_semicolons};
+    NotationContext context = verdict_part(verdict, 0)->context;
     for (size_t i = 0; i < heading->count; i++) {
         columns[i].evidence = (Evidence){0};
-        for (size_t k = 0; k < count; k++)
-            columns[i].evidence = evidence_merge(columns[i].evidence, pieces[k].result.observations[i].evidence);
+        for (size_t part = 0; part < verdict->part_count; part++)
+            columns[i].evidence =
+                evidence_merge(columns[i].evidence, verdict_part(verdict, part)->observations[i].evidence);
         notation_context_add(&context, columns[i].evidence);
     }
     for (size_t i = 0; i < heading->count; i++) {
         columns[i] = notation_settle(&context, columns[i].evidence);
-        if (is_sample || (heading->columns[i].pin && columns[i].doubt == DOUBT_CODE)) columns[i].doubt = DOUBT_NONE;
+        if (verdict->is_sample || (heading->columns[i].pin && columns[i].doubt == DOUBT_CODE))
+            columns[i].doubt = DOUBT_NONE;
         if (columns[i].doubt) columns[i].evidence.seen |= SEEN_TEXT;
     }
-    *out = (Verdict){heading, columns};
+    verdict->columns = columns;
     return SILT_OK;
 }
 
@@ -38,25 +60,32 @@ static const struct {
 const char *doubt_message(Doubt doubt) { return doubts[doubt].message; }
 const char *doubt_hint(Doubt doubt) { return doubts[doubt].hint; }
 
-bool verdict_find_odd_value(const FilePlan *file, size_t column, size_t skip_count, OddValue *out) {
-    uint64_t lines_before = 0, rows_before = 0;
-    for (const Piece *piece = file->pieces; piece < file->pieces + file->piece_count; piece++) {
-        for (size_t i = 0; i < piece->result.odd_value_count; i++) {
-            *out = piece->result.odd_values[i];
-            out->line += lines_before;
-            out->row += rows_before;
-            if (out->column == column && !skip_count--) return true;
-        }
-        lines_before += piece->result.line_count;
-        rows_before += piece->result.row_count;
-    }
-    return false;
+static const char *odd_value_hint(const OddValue *odd, uint64_t row_count) {
+    if (odd->text[0] == '0' && is_digit((uint8_t)odd->text[1]))
+        return "To read it as a number, pin the column with --type.";
+    if (!odd->line || !odd->text[0]) return "Pin the column's type with --type.";
+    if (row_count > 1 && odd->row == 0) return "If every file has a row of units, skip it with --skip-after-header 1.";
+    if (row_count > 1 && odd->row == row_count - 1)
+        return "If every file has a totals row, skip it with --skip-footer 1.";
+    return "Mend the value or, if it stands for no value, say so with --null.";
 }
 
-const char *odd_value_hint(const FilePlan *file, const OddValue *odd) {
-    uint64_t row_count = 0;
-    for (size_t i = 0; i < file->piece_count; i++) row_count += file->pieces[i].result.row_count;
-    if (row_count > 1 && odd->row == 0) return "If that is a row of units, skip it with --skip-after-header 1.";
-    if (row_count > 1 && odd->row == row_count - 1) return "If that is a totals row, skip it with --skip-footer 1.";
-    return "If it means that there is no value, say so with --null.";
+bool verdict_find_odd_value(const Verdict *verdict, size_t column, size_t skip_count, OddValue *out,
+                            const char **out_hint) {
+    uint64_t lines_before = verdict->lines_before, rows_before = 0, row_count = 0;
+    for (size_t part = 0; part < verdict->part_count; part++) row_count += verdict_part(verdict, part)->row_count;
+    for (size_t part = 0; part < verdict->part_count; part++) {
+        const Section *section = verdict_part(verdict, part);
+        for (size_t i = 0; i < section->odd_value_count; i++) {
+            if (section->odd_values[i].column != column || skip_count--) continue;
+            *out = section->odd_values[i];
+            if (out->line) out->line += lines_before;
+            out->row += rows_before;
+            *out_hint = odd_value_hint(out, row_count);
+            return true;
+        }
+        lines_before += verdict->pieces[verdict->piece + part].result.line_count;
+        rows_before += section->row_count;
+    }
+    return false;
 }

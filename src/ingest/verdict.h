@@ -1,22 +1,33 @@
-/* verdict.h: what all the splits of one file, taken together, say about each of its columns. */
+/* verdict.h: what a file's sections say about each of their columns. A section that runs on through several splits has
+ * one verdict, since its notation is settled from all its values. */
 #pragma once
 
 #include "ingest/plan.h"
 
+/* Start with the first three members set and the rest zeroed, or by verdict_start. */
 typedef struct {
-    const Heading *heading;
-    const Settlement *columns; /* For each of the heading's. One that is in doubt, and not pinned, counts as text. */
+    const Piece *pieces;
+    size_t piece_count;
+    bool is_sample; /* Doubt then counts for nothing, as later rows may end it. */
+
+    size_t piece, section, part_count; /* Where the current one starts, and how many splits it spans. */
+    uint64_t lines_before;
+    const Heading *heading;    /* NULL after the last. */
+    const Settlement *columns; /* For each of the heading's. One that is in doubt counts as text. */
 } Verdict;
 
-/* `scratch` holds the verdict until its next use. With `is_sample`, doubt counts for nothing, as later rows may end it.
- */
-MUST_USE Status verdict_reach(const Piece *pieces, size_t count, const ReadRules *rules, bool is_sample,
-                              Buffer *scratch, Verdict *out, Error *error);
+static inline Verdict verdict_start(const FilePlan *file) { return (Verdict){file->pieces, file->piece_count}; }
+/* Moves to the first or next. `scratch` holds the columns until its next use. */
+MUST_USE Status verdict_next(Verdict *verdict, Buffer *scratch, Error *error);
+
+static inline const Section *verdict_part(const Verdict *verdict, size_t part) {
+    return &verdict->pieces[verdict->piece + part].result.sections[part ? 0 : verdict->section];
+}
 
 /* What the doubt is, to follow a column's name, and what ends it. */
 const char *doubt_message(Doubt doubt);
 const char *doubt_hint(Doubt doubt);
 
-/* One of the odd values that the file kept of that column, with its line and row counted from the file's top. */
-bool verdict_find_odd_value(const FilePlan *file, size_t column, size_t skip_count, OddValue *out);
-const char *odd_value_hint(const FilePlan *file, const OddValue *odd);
+/* One of the odd values that were kept of that column, with its line counted from the file's top, and what to do. */
+bool verdict_find_odd_value(const Verdict *verdict, size_t column, size_t skip_count, OddValue *out,
+                            const char **out_hint);

@@ -46,7 +46,7 @@ static bool search_wants(void *context, const char *path, bool is_folder) {
 
 static Status find_one_file(const FileSet *set, const ReadOptions *options, Arena *arena, FoundFiles *out,
                             Error *error) {
-    if (file_kind(set->file, options).format == FORMAT_BY_NAME) {
+    if (!file_kind_is_known(file_kind(set->file, options))) {
         error_format(error, "its extension names no format that silt reads");
         error_hint(error, "Say what it holds with --format.");
         error_in_file(error, set->file);
@@ -67,10 +67,12 @@ Status file_set_find(const FileSet *set, Job *job, const ReadOptions *options, A
     TRY(store_list_all(set->store, job, &listing, arena, &out->files, &listed_count, error));
     for (size_t i = 0; i < listed_count; i++) {
         StoreObject file = out->files[i];
-        if (file_kind(file.path, options).format != FORMAT_BY_NAME)
+        FileKind kind = file_kind(file.path, options);
+        if (options->only_sheet && kind.format != FORMAT_XLSX && kind.format != FORMAT_XLS) continue;
+        if (file_kind_is_known(kind))
             out->files[out->count++] = file;
-        else
-            out->unknown_count += file.size > 0;
+        else if (file.size && !out->unknown_count++)
+            out->first_unknown = file.path;
     }
     return SILT_OK;
 }

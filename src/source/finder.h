@@ -19,6 +19,7 @@ typedef struct {
     StoreObject *files; /* Sorted by path. Empty files are among them. */
     size_t count;
     size_t unknown_count; /* Of files in no format that silt reads. */
+    const char *first_unknown;
 } FoundFiles;
 
 /* SILT_NOT_FOUND if the folder, or the one file, is absent. What it gives is in `arena`. */

@@ -1,90 +1,140 @@
 #include "source/heading.h"
 
-#include "base/map.h"
 #include "base/text.h"
 #include "source/names.h"
 
-typedef struct {
-    const ReadRules *rules;
-    Arena *arena;
-    HeadingColumn *columns;
-    size_t count;
-    Map owners;          /* Key to the column that keeps that name. */
-    size_t *last_suffix; /* For each owner, so that n repeats take n tries and not n squared. */
-} Naming;
+#define NAME_BYTES_MAX (16 * KIB)
+#define RESERVED (MAP_ABSENT - 1) /* The owner of the names that silt's own columns have. */
 
-static const char *plain_name(const Naming *naming, const char *written, size_t position) {
-    const char *name = arena_text(naming->arena, text_trim(bytes_of(written)));
-    if (name && naming->rules->options->column_names == NAMES_SNAKE) name = name_snake(naming->arena, name);
-    return name && !*name ? arena_format(naming->arena, "column_%zu", position + 1) : name;
+const char *heading_key(Arena *arena, const char *parent_key, const char *name) {
+    const char *folded = text_fold(arena, name);
+    return folded && parent_key ? arena_format(arena, "%s\x1F%s", parent_key, folded) : folded;
+}
+
+static HeadingColumn *column_at(const HeadingBuilder *builder, size_t index) {
+    return &BUFFER_ITEMS(&builder->columns, HeadingColumn)[index];
+}
+
+Heading heading_view(const HeadingBuilder *builder) {
+    return (Heading){BUFFER_ITEMS(&builder->columns, HeadingColumn), BUFFER_COUNT(&builder->columns, HeadingColumn),
+                     builder->exclusion_matched};
+}
+
+void heading_builder_free(HeadingBuilder *builder) {
+    buffer_free(&builder->columns);
+    buffer_free(&builder->last_suffix);
+    map_free(&builder->owners);
+    arena_free(&builder->arena);
+}
+
+Status heading_restart(HeadingBuilder *builder, Error *error) {
+    map_free(&builder->owners);
+    arena_free(&builder->arena);
+    builder->columns.size = builder->last_suffix.size = builder->own_count = 0;
+    builder->exclusion_matched = ARENA_ARRAY(&builder->arena, bool, builder->rules->options->exclude.count);
+    TRY(arena_status(&builder->arena, error));
+    TRY(map_put(&builder->owners, BYTES(FILE_PATH_COLUMN), RESERVED, error));
+    return map_put(&builder->owners, BYTES(SHEET_NAME_COLUMN), RESERVED, error);
+}
+
+static const char *plain_name(HeadingBuilder *builder, const char *written, size_t number) {
+    const ReadRules *rules = builder->rules;
+    const char *name = arena_text(&builder->arena, text_trim(bytes_of(written)));
+    if (name && !*name) name = arena_format(&builder->arena, "column_%zu", number);
+    const char *key = name && rules->options->renames.count ? name_loose_key(&builder->arena, name) : NULL;
+    for (size_t i = 0; key && i < rules->options->renames.count; i++)
+        if (strcmp(key, rules->renames[i].old_key) == 0) name = rules->renames[i].new_name;
+    if (name && rules->options->column_names == NAMES_SNAKE) name = name_snake(&builder->arena, name);
+    return name && !*name ? arena_format(&builder->arena, "column_%zu", number) : name;
 }
 
 /* The first to ask for a name owns it. */
-static Status claim_name(Naming *naming, size_t index, Error *error) {
-    HeadingColumn *column = &naming->columns[index];
-    column->key = column->name ? text_fold(naming->arena, column->name) : NULL;
+static Status claim_name(HeadingBuilder *builder, size_t index, Error *error) {
+    HeadingColumn *column = column_at(builder, index);
+    const char *parent_key = column->parent == NO_COLUMN ? NULL : column_at(builder, column->parent)->key;
+    column->key = column->name ? heading_key(&builder->arena, parent_key, column->name) : NULL;
     if (!column->key) return error_no_memory(error);
-    if (map_get(&naming->owners, bytes_of(column->key)) != MAP_ABSENT) return SILT_OK;
-    return map_put(&naming->owners, bytes_of(column->key), index, error);
+    if (column->role != ROLE_SHEET_NAME && map_get(&builder->owners, bytes_of(column->key)) != MAP_ABSENT)
+        return SILT_OK;
+    return map_put(&builder->owners, bytes_of(column->key), index, error);
 }
 
-static Status rename_repeat(Naming *naming, size_t index, Error *error) {
-    HeadingColumn *column = &naming->columns[index];
+static Status rename_repeat(HeadingBuilder *builder, size_t index, Error *error) {
+    HeadingColumn *column = column_at(builder, index);
     const char *name = column->name;
-    size_t owner = map_get(&naming->owners, bytes_of(column->key));
-    if (owner < naming->count && naming->columns[owner].is_folder && !column->is_folder) column->same_name = owner;
-    while (map_get(&naming->owners, bytes_of(column->key)) != index) {
-        column->name = arena_format(naming->arena, "%s_%zu", name, ++naming->last_suffix[owner] + 1);
-        TRY(claim_name(naming, index, error));
+    size_t owner = map_get(&builder->owners, bytes_of(column->key));
+    if (owner == RESERVED) owner = index;
+    if (column->role == ROLE_OWN && column_at(builder, owner)->role == ROLE_FOLDER) column->same_name = owner;
+    while (map_get(&builder->owners, bytes_of(column->key)) != index) {
+        column->name =
+            arena_format(&builder->arena, "%s_%zu", name, ++BUFFER_ITEMS(&builder->last_suffix, size_t)[owner] + 1);
+        TRY(claim_name(builder, index, error));
     }
     return SILT_OK;
 }
 
-/* Options may name a column as it was written or as it ends up. Returns whether it stays. */
-static bool apply_options(const Naming *naming, const char *written, HeadingColumn *column, bool *exclusion_matched) {
-    const ReadRules *rules = naming->rules;
-    if (!rules->options->exclude.count && !rules->options->types.count) return true;
-    const char *keys[] = {name_loose_key(naming->arena, column->name), name_loose_key(naming->arena, written)};
-    bool excluded = false;
-    for (size_t k = 0; k < COUNT_OF(keys) && !naming->arena->failed; k++) {
-        if (!column->pin) column->pin = read_rules_pin(rules, keys[k]);
-        for (size_t i = 0; i < rules->options->exclude.count; i++)
-            if (strcmp(rules->excluded_keys[i], keys[k]) == 0) excluded = exclusion_matched[i] = true;
+/* Options may name a column as it was written, as it ends up, or after its parent. */
+static void apply_options(HeadingBuilder *builder, const char *written, HeadingColumn *column) {
+    const ReadRules *rules = builder->rules;
+    const HeadingColumn *parent = column->parent == NO_COLUMN ? NULL : column_at(builder, column->parent);
+    column->is_excluded = parent && parent->is_excluded;
+    if (!rules->options->exclude.count && !rules->options->types.count) return;
+    if (parent && strcmp(written, "element") == 0) return;
+    const char *names[] = {column->name, written,
+                           parent ? arena_format(&builder->arena, "%s_%s", parent->name, written) : written};
+    for (size_t k = 0; k < COUNT_OF(names); k++) {
+        const char *key = names[k] ? name_loose_key(&builder->arena, names[k]) : NULL;
+        /* Only by its final name, so that every file's column of that name has the pin. */
+        if (key && k == 0 && !parent) column->pin = read_rules_pin(rules, key);
+        for (size_t i = 0; key && i < rules->options->exclude.count; i++)
+            if (strcmp(rules->excluded_keys[i], key) == 0) column->is_excluded = builder->exclusion_matched[i] = true;
     }
-    return !excluded;
 }
 
-static Status name_columns(Naming *naming, const char *const *names, size_t own_count, Error *error) {
-    TRY(map_put(&naming->owners, BYTES(FILE_PATH_COLUMN), naming->count, error));
-    for (size_t turn = 0; turn < naming->count; turn++) {
-        size_t i = (turn + own_count) % naming->count; /* Folders claim their names first. */
-        bool is_folder = i >= own_count;
-        naming->columns[i] = (HeadingColumn){plain_name(naming, names[i], i), .is_folder = is_folder,
-                                             .position = is_folder ? i - own_count : i, .same_name = NO_COLUMN};
-        TRY(claim_name(naming, i, error));
+Status heading_add(HeadingBuilder *builder, ColumnRole role, size_t parent, Bytes names, uint64_t origin,
+                   Error *error) {
+    const char *first_name = (const char *)names.data;
+    size_t first = heading_view(builder).count, count = first;
+    for (const char *name = first_name; name < first_name + names.size; name += strlen(name) + 1, count++) {
+        if (count == COLUMN_COUNT_MAX)
+            return error_set(error, SILT_LIMIT, "it has more than the limit of %d columns", COLUMN_COUNT_MAX);
+        if (strlen(name) > NAME_BYTES_MAX)
+            return error_set(error, SILT_LIMIT, "a column's name is longer than the limit of %zu KiB",
+                             NAME_BYTES_MAX / KIB);
+        size_t number = parent == NO_COLUMN && role == ROLE_OWN ? ++builder->own_count : count - first + 1;
+        HeadingColumn column = {role == ROLE_SHEET_NAME ? SHEET_NAME_COLUMN : plain_name(builder, name, number),
+                                .role = role, .parent = parent, .same_name = NO_COLUMN, .origin = origin};
+        BUFFER_PUSH(&builder->columns, column);
+        buffer_append_zeros(&builder->last_suffix, sizeof(size_t));
+        if (builder->columns.failed || builder->last_suffix.failed) return error_no_memory(error);
+        TRY(claim_name(builder, count, error));
     }
-    for (size_t i = 0; i < naming->count; i++) TRY(rename_repeat(naming, i, error));
-    return SILT_OK;
+    for (const char *name = first_name; first < count; name += strlen(name) + 1, first++) {
+        TRY(rename_repeat(builder, first, error));
+        apply_options(builder, name, column_at(builder, first));
+    }
+    return arena_status(&builder->arena, error);
 }
 
-Status heading_make(const ReadRules *rules, const char *const *names, size_t own_count, size_t folder_count,
-                    Arena *arena, Heading *out, Error *error) {
-    size_t count = own_count + folder_count;
-    Naming naming = {rules, arena, ARENA_ARRAY(arena, HeadingColumn, count), count,
-                     .last_suffix = ARENA_ARRAY(arena, size_t, count + 1)};
-    *out = (Heading){naming.columns, 0, ARENA_ARRAY(arena, bool, rules->options->exclude.count)};
-    size_t *new_index = ARENA_ARRAY(arena, size_t, count);
-    TRY(arena_status(arena, error));
-    Status status = name_columns(&naming, names, own_count, error);
-    map_free(&naming.owners);
-    TRY(status);
-    for (size_t i = 0; i < count; i++) {
-        HeadingColumn column = naming.columns[i];
-        bool stays = apply_options(&naming, names[i], &column, out->exclusion_matched);
-        new_index[i] = stays ? out->count : NO_COLUMN;
-        if (stays) out->columns[out->count++] = column;
+void heading_describe(const Heading *heading, const ReadRules *rules, Buffer *out) {
+    buffer_append(out, heading->exclusion_matched, rules->options->exclude.count);
+    for (size_t i = 0; i < heading->count; i++) {
+        const HeadingColumn *column = &heading->columns[i];
+        buffer_append(out, column->name, strlen(column->name) + 1);
+        uint64_t numbers[] = {column->role * 2 + column->is_excluded,
+                              column->pin ? (size_t)(column->pin - rules->pins) + 1 : 0, column->parent + 1,
+                              column->same_name + 1, column->origin};
+        for (size_t k = 0; k < COUNT_OF(numbers); k++) buffer_append_varint(out, numbers[k]);
     }
-    for (size_t i = 0; i < out->count; i++)
-        if (out->columns[i].same_name != NO_COLUMN) out->columns[i].same_name = new_index[out->columns[i].same_name];
-    return arena_status(arena, error);
+}
+
+const Heading *heading_copy(const Heading *heading, const ReadRules *rules, Arena *arena) {
+    HeadingColumn *columns = arena_copy(arena, heading->columns, heading->count * sizeof *columns);
+    for (size_t i = 0; columns && i < heading->count; i++) {
+        columns[i].name = arena_string(arena, columns[i].name);
+        columns[i].key = arena_string(arena, columns[i].key);
+    }
+    Heading copy = {columns, heading->count,
+                    arena_copy(arena, heading->exclusion_matched, rules->options->exclude.count)};
+    return arena->failed ? NULL : arena_copy(arena, &copy, sizeof copy);
 }

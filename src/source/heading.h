@@ -1,26 +1,58 @@
-/* heading.h: a file's columns under the names that a table gives them: its own, then those of its key=value folders. */
+/* heading.h: the columns of one table in a file, under the names that silt's table gives them. */
 #pragma once
 
+#include "base/map.h"
 #include "source/rules.h"
 
 #define FILE_PATH_COLUMN "__filepath__"
+#define SHEET_NAME_COLUMN "__sheetname__"
 #define NO_COLUMN SIZE_MAX
+enum { COLUMN_COUNT_MAX = 20000 };
+
+/* Ledgers store these: never renumber them. Columns that arrive together stand in this order. */
+typedef enum { ROLE_OWN, ROLE_FOLDER, ROLE_FILE_PATH, ROLE_SHEET_NAME, ROLE_NANOS } ColumnRole;
 
 typedef struct {
     const char *name;
-    const char *key; /* From text_fold: files and tables match by it. */
+    const char *key; /* From heading_key: files and tables match by it. */
+    ColumnRole role;
+    bool is_excluded;
     const Pin *pin;
-    bool is_folder;
-    size_t position;  /* Among the file's fields, or among its key=value folders. */
+    size_t parent;    /* An earlier column, or NO_COLUMN. */
     size_t same_name; /* The column of the folder whose name this one had, or NO_COLUMN. */
+    uint64_t origin;
 } HeadingColumn;
 
+/* Those of folders come first. */
 typedef struct {
-    HeadingColumn *columns; /* Excluded ones are not among them. */
+    const HeadingColumn *columns;
     size_t count;
-    bool *exclusion_matched; /* For each --exclude. */
+    const bool *exclusion_matched; /* For each --exclude. */
 } Heading;
 
-/* `names` are as written: the file's `own_count`, then the folders' keys. The heading is in `arena`. */
-MUST_USE Status heading_make(const ReadRules *rules, const char *const *names, size_t own_count, size_t folder_count,
-                             Arena *arena, Heading *out, Error *error);
+/* Equal for names that differ only in case, beneath the same parent, whose key is NULL at the top. */
+const char *heading_key(Arena *arena, const char *parent_key, const char *name);
+
+/* Zeroed, with its rules set, it is ready for heading_restart. */
+typedef struct {
+    const ReadRules *rules;
+    Buffer columns;     /* HeadingColumn */
+    Buffer last_suffix; /* size_t for each, so that n repeats take n tries and not n squared. */
+    Map owners;         /* Key to the column that keeps that name. */
+    bool *exclusion_matched;
+    size_t own_count; /* At the top. */
+    Arena arena;
+} HeadingBuilder;
+
+MUST_USE Status heading_restart(HeadingBuilder *builder, Error *error);
+/* `names` are as written, with a NUL after each. Every one of them is reserved before any repeat gets its suffix. */
+MUST_USE Status heading_add(HeadingBuilder *builder, ColumnRole role, size_t parent, Bytes names, uint64_t origin,
+                            Error *error);
+/* Valid until the next change. */
+Heading heading_view(const HeadingBuilder *builder);
+void heading_builder_free(HeadingBuilder *builder);
+
+/* Appends bytes that are equal only for equal headings. */
+void heading_describe(const Heading *heading, const ReadRules *rules, Buffer *out);
+/* NULL when memory runs out. */
+const Heading *heading_copy(const Heading *heading, const ReadRules *rules, Arena *arena);

@@ -7,9 +7,16 @@ typedef struct {
     int meaning;
 } Extension;
 
-static const Extension packings[] = {{".gz", PACKING_GZIP}, {".gzip", PACKING_GZIP}};
-static const Extension formats[] = {
-    {".csv", FORMAT_CSV}, {".tsv", FORMAT_CSV}, {".psv", FORMAT_CSV}, {".txt", FORMAT_CSV}};
+static const Extension packings[] = {{".gz", PACKING_GZIP},  {".gzip", PACKING_GZIP}, {".bz2", PACKING_BZIP2},
+                                     {".zst", PACKING_ZSTD}, {".zstd", PACKING_ZSTD}, {".xz", PACKING_XZ},
+                                     {".lz4", PACKING_LZ4}};
+static const Extension formats[] = {{".csv", FORMAT_CSV},     {".tsv", FORMAT_CSV},         {".psv", FORMAT_CSV},
+                                    {".txt", FORMAT_CSV},     {".json", FORMAT_JSON},       {".jsonl", FORMAT_JSON},
+                                    {".ndjson", FORMAT_JSON}, {".xlsx", FORMAT_XLSX},       {".xlsm", FORMAT_XLSX},
+                                    {".xls", FORMAT_XLS},     {".parquet", FORMAT_PARQUET}, {".parq", FORMAT_PARQUET}};
+/* After .parquet, these only tell which codec its pages use. */
+static const Extension parquet_codecs[] = {{".snappy", true}, {".brotli", true}};
+static const Extension archives[] = {{".zip", true}};
 
 /* Cuts off the extension that it knows, if any. */
 static int take_extension(Bytes *name, const Extension *known, size_t known_count) {
@@ -24,6 +31,10 @@ static int take_extension(Bytes *name, const Extension *known, size_t known_coun
 
 FileKind file_kind(const char *path, const ReadOptions *options) {
     Bytes name = bytes_of(path);
+    if (take_extension(&name, archives, COUNT_OF(archives))) return (FileKind){.is_archive = true};
     Packing packing = take_extension(&name, packings, COUNT_OF(packings));
-    return (FileKind){options->format ? options->format : take_extension(&name, formats, COUNT_OF(formats)), packing};
+    bool names_codec = !packing && take_extension(&name, parquet_codecs, COUNT_OF(parquet_codecs));
+    Format format = take_extension(&name, formats, COUNT_OF(formats));
+    if (names_codec && format != FORMAT_PARQUET) format = FORMAT_BY_NAME;
+    return (FileKind){options->format ? (Format)options->format : format, packing};
 }

@@ -20,7 +20,7 @@ const char *name_loose_key(Arena *arena, const char *name) {
         size = next_character(folded, &character);
         utf8proc_category_t category = utf8proc_category(character);
         bool is_spacing = category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_CF;
-        if (is_spacing || character == '_' || character == '-') continue;
+        if (is_spacing || character == '_' || character == '-' || character == '.') continue;
         memcpy(key + used, folded, size);
         used += size;
     }

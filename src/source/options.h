@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/option.h"
 
-typedef enum { FORMAT_BY_NAME, FORMAT_CSV } Format;
+typedef enum { FORMAT_BY_NAME, FORMAT_CSV, FORMAT_JSON, FORMAT_XLSX, FORMAT_XLS, FORMAT_PARQUET } Format;
 typedef enum { NAMES_AS_WRITTEN, NAMES_SNAKE } NameStyle;
 typedef enum { ON_ERROR_HOLD, ON_ERROR_SKIP_ROWS } ErrorPolicy;
 
@@ -20,9 +20,14 @@ typedef struct {
     const char *skip_rows; /* A count; NULL leaves it to silt, and "0" skips nothing. */
     uint64_t skip_after_header, skip_footer;
     int on_error; /* ErrorPolicy */
+    const char *records;
+    TextList sheets;
+    bool hidden_sheets;
+    const char *range;
+    const char *only_sheet; /* No option: the exact name of the one sheet that a table of --table-per-sheet takes. */
     /* Their columns and values. */
     int column_names; /* NameStyle */
-    TextList exclude, types, nulls;
+    TextList exclude, renames, types, nulls;
     int date_order;   /* DateOrder */
     int decimal_mark; /* DecimalMark */
     const char *time_zone;
@@ -30,6 +35,6 @@ typedef struct {
 
 extern const OptionTable read_option_table;
 
-/* Appends text that differs whenever the same file could give other rows. Defaults add nothing to it, so it stays the
- * same across releases that add options. */
+/* Appends the options that decide which rows a file gives, as on a command line. Defaults add nothing, so the text
+ * stays the same across releases that add options. */
 void read_options_describe(const ReadOptions *values, Buffer *out);

@@ -1,6 +1,6 @@
 /* reader.h: splits of files as batches of the columns and types wanted, with the evidence of what they should be.
- * A reader takes one split after another, keeping its buffers. It starts no threads, and belongs to one at a time.
- * Borrows: the Job, the Store and all that the request names.
+ * A reader takes one split after another, of any format, keeping its buffers. It starts no threads, and belongs to one
+ * at a time. Borrows: the Job, the Store and all that the request names.
  *
  *   reader_begin, then reader_next until it gives no rows, then reader_finish. After a failure, begin another. */
 #pragma once
@@ -12,14 +12,13 @@ typedef struct {
     const ReadRules *rules; /* Among them, the columns excluded and the types pinned. */
     /* Matched to each file's columns by name, ignoring case; those that it lacks are null. Where a file has another
      * column, or a value that the type cannot hold, the batches stop and only the evidence goes on. */
-    const Schema *schema;
-    /* For each field: the one that takes its digits beyond microseconds, or NO_COLUMN. */
-    const size_t *nanos_columns;
+    const WantedColumn *columns;
+    size_t column_count;
 } ReadRequest;
 
 typedef struct Reader Reader;
 
-/* Results are in `arena`, and what was guessed goes to `notes`. */
+/* Results are in `arena`, and what was guessed goes to `notes`. Close it even if this fails. */
 MUST_USE Status reader_open(Job *job, Store *store, const ReadRequest *request, Arena *arena, Notes *notes,
                             Reader **out, Error *error);
 void reader_close(Reader *reader);
@@ -27,11 +26,12 @@ void reader_close(Reader *reader);
 /* `split` and `result` must last until the reader is done with them. After a failure, whose line counts from the
  * split's start, only result->first_row holds. */
 MUST_USE Status reader_begin(Reader *reader, const Split *split, SplitResult *result, Error *error);
-/* Replaces the content of `out`, which has the request's schema. It has no rows at the end. */
+/* Replaces the content of `out`, which has the request's fields. It has no rows at the end. */
 MUST_USE Status reader_next(Reader *reader, Batch *out, Error *error);
 MUST_USE Status reader_finish(Reader *reader, Error *error);
 
-/* In place of the three: the evidence of a file's first rows alone, or of all of a later split. */
+/* In place of the three, for a request of no columns: the evidence of a file's first rows alone, or of all of a later
+ * split. */
 MUST_USE Status reader_sample(Reader *reader, const Split *split, SplitResult *result, Error *error);
 
 /* Whether parts of this file can be read side by side. */

@@ -54,12 +54,13 @@ static bool parse_pinned_type(Bytes name, Type *out) {
     return type_parse(name, out) && out->kind != TYPE_TIMESTAMP_NTZ && out->kind != TYPE_BINARY;
 }
 
-static Status read_pin(const char *text, Arena *arena, Pin *pin, Error *error) {
+static Status read_pin(const char *text, NameStyle style, Arena *arena, Pin *pin, Error *error) {
     const char *equals = strrchr(text, '=');
     const char *type = text_fold(arena, equals ? equals + 1 : "");
     pin->name = arena_text(arena, (Bytes){(const uint8_t *)text, equals ? (size_t)(equals - text) : 0});
     TRY(arena_status(arena, error));
-    pin->key = name_loose_key(arena, pin->name);
+    const char *styled = style == NAMES_SNAKE ? name_snake(arena, pin->name) : pin->name;
+    pin->key = styled ? name_loose_key(arena, styled) : NULL;
     if (*pin->name && parse_pinned_type(text_trim(bytes_of(type)), &pin->type)) return SILT_OK;
     error_format(error, "--type takes NAME=TYPE, not \"%s\"", text);
     error_hint(error, "The types are string, boolean, byte, short, integer, long, float, double, decimal(P,S), date "
@@ -67,15 +68,28 @@ static Status read_pin(const char *text, Arena *arena, Pin *pin, Error *error) {
     return SILT_USAGE;
 }
 
+static Status read_rename(const char *text, Arena *arena, Rename *rename, Error *error) {
+    const char *equals = strchr(text, '=');
+    if (!equals || equals == text || !equals[1])
+        return error_set(error, SILT_USAGE, "--rename takes OLD=NEW, not \"%s\"", text);
+    const char *old_name = arena_text(arena, (Bytes){(const uint8_t *)text, (size_t)(equals - text)});
+    *rename =
+        (Rename){old_name ? name_loose_key(arena, old_name) : NULL, arena_text(arena, text_trim(bytes_of(equals + 1)))};
+    return arena_status(arena, error);
+}
+
 static Status read_column_rules(const ReadOptions *options, ReadRules *rules, Error *error) {
     Arena *arena = &rules->arena;
     rules->excluded_keys = ARENA_ARRAY(arena, const char *, options->exclude.count);
     rules->pins = ARENA_ARRAY(arena, Pin, options->types.count);
+    rules->renames = ARENA_ARRAY(arena, Rename, options->renames.count);
     TRY(arena_status(arena, error));
+    for (size_t i = 0; i < options->renames.count; i++)
+        TRY(read_rename(options->renames.items[i], arena, &rules->renames[i], error));
     for (size_t i = 0; i < options->exclude.count; i++)
         rules->excluded_keys[i] = name_loose_key(arena, options->exclude.items[i]);
     for (size_t i = 0; i < options->types.count; i++)
-        TRY(read_pin(options->types.items[i], arena, &rules->pins[i], error));
+        TRY(read_pin(options->types.items[i], options->column_names, arena, &rules->pins[i], error));
     return arena_status(arena, error);
 }
 

@@ -11,6 +11,10 @@ typedef struct {
 } Pin;
 
 typedef struct {
+    const char *old_key, *new_name;
+} Rename;
+
+typedef struct {
     const ReadOptions *options; /* Borrowed. */
     bool has_delimiter;
     Bytes delimiter;       /* Empty if each line is one field. */
@@ -21,6 +25,7 @@ typedef struct {
     TimeZone *zone;
     const char **excluded_keys; /* One for each of options->exclude. */
     Pin *pins;                  /* One for each of options->types. */
+    Rename *renames;            /* One for each of options->renames. */
     Arena arena;
 } ReadRules;
 

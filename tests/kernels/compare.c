@@ -8,7 +8,7 @@
 #include "column/parse_kernel.h"
 #include "parquet/rle.h"
 #include "parquet/values.h"
-#include "source/csv_kernel.h"
+#include "source/csv/marks_kernel.h"
 #include "source/hash.h"
 
 enum { ROUNDS = 300, TEXT_BYTES = 1 << 15, VALUE_COUNT = 203, ROOM = 512 };

@@ -1,24 +1,25 @@
-#include "source/csv.h"
-
+/* A split of a CSV file as blocks of rows, each small enough to stay in the cache while its columns are parsed. */
 #include <stdlib.h>
 
-#include "source/csv_layout.h"
+#include "base/text.h"
+#include "source/csv/layout.h"
+#include "source/scan.h"
 
 /* A block, its marks and its parsed values fit the L2 cache; wide files get more, so that each column has some rows. */
 #define BLOCK_BYTES_MIN (256 * KIB)
 #define BLOCK_BYTES_MAX (2 * MIB)
 #define BLOCK_BYTES_PER_COLUMN (2 * KIB)
-#define NAME_BYTES_MAX (16 * KIB)
 #define GUESS_BYTES (16 * KIB)
-enum { GUESS_TRIES_MAX = 1000, GUESS_ROWS = 32, FOOTER_HINT_ROWS = 10 };
+enum { GUESS_TRIES_MAX = 1000, GUESS_ROWS = 32, FOOTER_HINT_ROWS = 3 };
+enum { SPLIT_SKIP_ROWS_MAX = 4 }; /* Only the first split skips, and so few rows lie well within it. */
 
-struct Csv {
+typedef struct {
+    Scan *scan;
     const ReadRules *rules;
-    BadRowHandler *on_bad_row;
-    void *context;
     CsvText text;
     const Split *split;
-    size_t width;
+    size_t width, first_column;
+    uint64_t totals_line;     /* Of the last row so far, if it calls itself a total. */
     uint64_t last_row_offset; /* A row that starts later is the next split's. */
     uint64_t rows_to_skip, blank_count;
     bool ended;
@@ -28,21 +29,21 @@ struct Csv {
     Buffer rows;        /* uint32_t: CsvRow.first of each good row. */
     Buffer lines;       /* uint64_t: the line of each, as far as anyone has asked. */
     Buffer odd_columns; /* bool for each column: some field of it must be decoded. */
-    Buffer starts, sizes;
-};
+    Buffer starts, sizes, names;
+} Csv;
 
-Status csv_open(Job *job, Store *store, const ReadRules *rules, BadRowHandler *on_bad_row, void *context, Csv **out,
-                Error *error) {
-    *out = malloc(sizeof **out);
-    if (!*out) return error_no_memory(error);
-    **out = (Csv){rules, on_bad_row, context, .text.input = {job, store}};
+static Status csv_open(Scan *scan, void **out, Error *error) {
+    Csv *csv = *out = malloc(sizeof *csv);
+    if (!csv) return error_no_memory(error);
+    *csv = (Csv){scan, scan->rules};
     return SILT_OK;
 }
 
-void csv_close(Csv *csv) {
+static void csv_close(void *format) {
+    Csv *csv = format;
     if (!csv) return;
     csv_text_free(&csv->text);
-    Buffer *buffers[] = {&csv->rows, &csv->lines, &csv->odd_columns, &csv->starts, &csv->sizes};
+    Buffer *buffers[] = {&csv->rows, &csv->lines, &csv->odd_columns, &csv->starts, &csv->sizes, &csv->names};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
     free(csv);
 }
@@ -57,9 +58,6 @@ static Status refuse_text_after_quote(size_t column, Error *error) {
 
 static Status append_name(const Csv *csv, CsvRow header, size_t column, Buffer *names, Error *error) {
     Bytes field = csv->rules->options->no_header ? BYTES("") : csv_field(&csv->text, header, column);
-    if (field.size > NAME_BYTES_MAX)
-        return error_set(error, SILT_LIMIT, "the name of column %zu is longer than the limit of %zu KiB", column + 1,
-                         NAME_BYTES_MAX / KIB);
     if (memchr(field.data, 0, field.size))
         return error_set(error, SILT_CORRUPT, "the name of column %zu holds a zero byte", column + 1);
     if (!buffer_reserve(names, field.size + 1)) return error_no_memory(error);
@@ -71,27 +69,70 @@ static Status append_name(const Csv *csv, CsvRow header, size_t column, Buffer *
     return SILT_OK;
 }
 
-static Status read_header(Csv *csv, Buffer *names, Error *error) {
+/* Some writers end every row but the header with a separator, or the header alone. */
+static size_t width_of_rows(const CsvText *text, CsvRow header) {
+    size_t width = 0;
+    for (size_t i = 1; i < MIN(text->marks.row_count, (size_t)GUESS_ROWS); i++) {
+        CsvRow row = csv_row(text, i), wider = row.field_count > header.field_count ? row : header;
+        if (csv_row_is_blank(text, row)) continue;
+        bool differs_by_one = MIN(row.field_count, header.field_count) + 1 == wider.field_count;
+        if (!differs_by_one || (width && width != row.field_count) ||
+            csv_field(text, wider, wider.field_count - 1).size)
+            return header.field_count;
+        width = row.field_count;
+    }
+    return width ? width : header.field_count;
+}
+
+/* Years make fair names, and other values do not. */
+static void note_values_in_header(const Csv *csv) {
+    const char *name = (const char *)csv->names.data, *example = NULL;
+    size_t value_count = 0;
+    for (size_t i = 0; i < csv->width; i++, name += strlen(name) + 1) {
+        Evidence evidence = parse_evidence(bytes_of(name));
+        if (!evidence.seen || evidence.seen & SEEN_TEXT || (evidence.seen == SEEN_WHOLE && evidence.whole_digits == 4))
+            continue;
+        if (!value_count++) example = name;
+    }
+    if (example && value_count * 5 >= csv->width)
+        notes_add(csv->scan->notes,
+                  (SiltNote){.hint = "If it is a row of data, use --no-header.", csv->scan->path, csv->text.start_line},
+                  "the first row is taken for the header, though it holds values");
+}
+
+static Status read_header(Csv *csv, Error *error) {
     CsvText *text = &csv->text;
+    bool has_header = !csv->rules->options->no_header, is_first = csv->split->range.start == 0;
+    TRY(csv_text_mark(text, GUESS_ROWS, CSV_ROW_BYTES_MAX, error));
     CsvRow header = csv_row(text, 0);
     TRY(csv_text_check_utf8(text, csv_row_end(text, header), error));
-    csv->width = header.field_count;
+    csv->width = has_header ? width_of_rows(text, header) : header.field_count;
+    csv->names.size = 0;
     Status status = SILT_OK;
-    if (csv->width > COLUMN_COUNT_MAX)
-        status = error_set(error, SILT_LIMIT, "the row has more than the limit of %d columns", COLUMN_COUNT_MAX);
-    for (size_t column = 0; column < csv->width && status == SILT_OK; column++)
-        status = append_name(csv, header, column, names, error);
-    if (status != SILT_OK) error->line = text->start_line;
-    csv_text_advance(text, csv->rules->options->no_header ? text->start : csv_row_end(text, header) + 1);
+    for (size_t column = 0; column < MIN(csv->width, header.field_count) && status == SILT_OK; column++)
+        status = append_name(csv, header, column, &csv->names, error);
+    if (csv->width > header.field_count) buffer_append_byte(&csv->names, 0);
+    bool has_semicolons = bytes_equal(text->dialect.delimiter, BYTES(";"));
+    SectionStart start = {.has_semicolons = has_semicolons,
+                          .continues = !is_first,
+                          .has_tabs = !has_semicolons && text->dialect.delimiter.size &&
+                                      text->dialect.delimiter.data[0] != ','};
+    if (status == SILT_OK) status = scan_begin_section(csv->scan, &start, error);
+    if (status == SILT_OK) status = scan_add_header(csv->scan, buffer_bytes(&csv->names), &csv->first_column, error);
+    if (status != SILT_OK)
+        error->line = text->start_line;
+    else if (has_header && is_first)
+        note_values_in_header(csv);
+    csv_text_advance(text, has_header ? csv_row_end(text, header) + 1 : text->start);
     return status;
 }
 
 static void note_layout(const Csv *csv, const CsvLayout *layout, Notes *notes) {
     const CsvText *text = &csv->text;
-    SiltNote place = {.file = csv->split->object->path};
+    SiltNote place = {.file = csv->scan->path};
     Bytes delimiter = text->dialect.delimiter;
-    if (text->input.has_mark && text->input.encoding)
-        notes_add(notes, place, "read as %s, as its byte order mark says", text->input.encoding);
+    if (text->input->has_mark && text->input->encoding)
+        notes_add(notes, place, "read as %s, as its byte order mark says", text->input->encoding);
     if (!csv->rules->has_delimiter && delimiter.size && delimiter.data[0] != ',')
         notes_add(notes, place, "fields are separated by %s%.*s%s", delimiter.data[0] == '\t' ? "tabs" : "\"",
                   delimiter.data[0] != '\t', (const char *)delimiter.data, delimiter.data[0] == '\t' ? "" : "\"");
@@ -149,7 +190,7 @@ static Status guess_first_row(Csv *csv, Error *error) {
 static Status seek_first_row(Csv *csv, Error *error) {
     CsvText *text = &csv->text;
     const Split *split = csv->split;
-    input_seek_own_start(&text->input, split->range);
+    input_seek_own_start(text->input, split->range);
     TRY(csv_text_begin(text, split->range.start, error));
     if (split->first_row)
         TRY(csv_text_skip_to(text, split->first_row, error));
@@ -159,30 +200,30 @@ static Status seek_first_row(Csv *csv, Error *error) {
     return SILT_OK;
 }
 
-Status csv_begin(Csv *csv, const Split *split, Notes *notes, Buffer *out_names, SplitResult *result, Error *error) {
+static Status csv_begin(void *format, Error *error) {
+    Csv *csv = format;
+    const Split *split = csv->scan->split;
     const ReadOptions *options = csv->rules->options;
     CsvText *text = &csv->text;
     bool is_first = split->range.start == 0;
     csv->split = split;
-    csv->blank_count = csv->width = csv->odd_columns.size = 0;
+    csv->blank_count = csv->totals_line = csv->width = csv->odd_columns.size = 0;
     csv->rows_to_skip = is_first ? options->skip_after_header : 0;
     text->read_size = BLOCK_BYTES_MIN;
-    TRY(input_begin(&text->input, split->object, split->range, file_kind(split->object->path, options).packing,
-                    options->encoding, error));
+    text->input = csv->scan->input;
     TRY(csv_text_begin(text, 0, error));
     CsvLayout layout;
     TRY(csv_find_layout(text, csv->rules, &layout, error));
-    if (is_first) note_layout(csv, &layout, notes);
-    if (!layout.is_empty) TRY(read_header(csv, out_names, error));
+    if (is_first) note_layout(csv, &layout, csv->scan->notes);
+    if (!layout.is_empty) TRY(read_header(csv, error));
     text->read_size = MIN(MAX(csv->width * BLOCK_BYTES_PER_COLUMN, BLOCK_BYTES_MIN), BLOCK_BYTES_MAX);
-    result->has_semicolons = bytes_equal(text->dialect.delimiter, BYTES(";"));
 
     /* Where the text cannot be entered midway, the first split reads it all. */
-    bool can_split = input_can_seek(&text->input) && !layout.is_empty;
+    bool can_split = input_can_seek(text->input) && !layout.is_empty;
     csv->last_row_offset = can_split && split->range.end < split->object->size ? split->range.end : UINT64_MAX;
     csv->ended = layout.is_empty || (!is_first && !can_split);
     if (!is_first && can_split) TRY(seek_first_row(csv, error));
-    result->first_row = can_split ? text->start_offset : 0;
+    csv->scan->result->first_row = can_split ? text->start_offset : 0;
     csv->end = text->start;
     return SILT_OK;
 }
@@ -230,7 +271,7 @@ static Status examine_row(Csv *csv, size_t index, size_t *oddity, LineCursor *cu
         cursor->line += csv_text_count_lines(text, cursor->position, csv_row_start(text, row));
         cursor->position = csv_row_start(text, row);
         error->line = cursor->line;
-        return csv->on_bad_row(csv->context, csv_row_bytes(text, row), error);
+        return scan_reject(csv->scan, csv_row_bytes(text, row), error);
     }
     return SILT_OK;
 }
@@ -269,6 +310,31 @@ static size_t count_above_footer(const Csv *csv) {
     return count;
 }
 
+static bool is_totals_row(const Csv *csv, CsvRow row) {
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum",
+                                        "summe", "gesamt", "totaal", "totale"};
+    Bytes label = text_trim(csv_field(&csv->text, row, 0));
+    if (label.size > 1 && label.data[0] == '"') label = (Bytes){label.data + 1, label.size - 2};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_is_word(label, words[i])) return true;
+    return false;
+}
+
+/* The option holds for every file, also for one that has no footer, so the report tells which kind it was. */
+static void note_footer(const Csv *csv) {
+    const CsvText *text = &csv->text;
+    for (size_t i = 0; i < text->marks.row_count; i++) {
+        CsvRow row = csv_row(text, i);
+        if (csv_row_is_blank(text, row)) continue;
+        SiltNote place = {.file = csv->scan->path, .line = line_at(csv, csv_row_start(text, row))};
+        notes_add(csv->scan->notes, place, "skipped a footer that %s",
+                  is_totals_row(csv, row)         ? "looks like a totals row"
+                  : row.field_count == csv->width ? "has the shape of a row of data"
+                                                  : "is no row of the table");
+        return;
+    }
+}
+
 /* Marks a block, and gives the number of rows in it that are this split's own. */
 static Status mark_block(Csv *csv, size_t *out_count, Error *error) {
     CsvText *text = &csv->text;
@@ -284,11 +350,17 @@ static Status mark_block(Csv *csv, size_t *out_count, Error *error) {
     uint64_t reach = csv->last_row_offset - text->start_offset;
     while (*out_count && csv_row_start(text, csv_row(text, *out_count - 1)) - text->start > reach) --*out_count;
     size_t passed = *out_count ? *out_count : text->marks.row_count; /* Nothing but the footer is left. */
+    if (!*out_count && passed && csv->rules->options->skip_footer) note_footer(csv);
     if (passed) csv->end = csv_row_end(text, csv_row(text, passed - 1)) + 1;
     return SILT_OK;
 }
 
-Status csv_next(Csv *csv, size_t *out_row_count, Error *error) {
+static CsvRow good_row(const Csv *csv, size_t row) {
+    return (CsvRow){BUFFER_ITEMS(&csv->rows, uint32_t)[row], (uint32_t)csv->width};
+}
+
+static Status csv_next_block(void *format, size_t *out_row_count, Error *error) {
+    Csv *csv = format;
     CsvText *text = &csv->text;
     for (*out_row_count = 0; !*out_row_count && !csv->ended;) {
         csv_text_advance(text, csv->end);
@@ -300,6 +372,10 @@ Status csv_next(Csv *csv, size_t *out_row_count, Error *error) {
         TRY(choose_rows(csv, marked_count, error));
         *out_row_count = BUFFER_COUNT(&csv->rows, uint32_t);
     }
+    if (*out_row_count) {
+        CsvRow last = good_row(csv, *out_row_count - 1);
+        csv->totals_line = is_totals_row(csv, last) ? line_at(csv, csv_row_start(text, last)) : 0;
+    }
     /* Decoded fields go after the text, so that they too are spans of the window. */
     size_t span_bytes = (*out_row_count + SPAN_SLACK) * sizeof(uint32_t);
     bool has_room =
@@ -309,18 +385,21 @@ Status csv_next(Csv *csv, size_t *out_row_count, Error *error) {
     return has_room ? SILT_OK : error_no_memory(error);
 }
 
-Status csv_finish(Csv *csv, Notes *notes, SplitResult *result, Error *error) {
-    CsvText *text = &csv->text;
-    if (csv->blank_count)
-        notes_add(notes, (SiltNote){.file = csv->split->object->path}, "skipped rows of bare separators");
-    bool was_split = input_can_seek(&text->input) && csv->width;
-    result->next_row = was_split ? text->start_offset : 0;
-    result->line_count = text->start_line - 1;
-    return input_finish(&text->input, &result->hash, error);
-}
-
-static CsvRow good_row(const Csv *csv, size_t row) {
-    return (CsvRow){BUFFER_ITEMS(&csv->rows, uint32_t)[row], (uint32_t)csv->width};
+static Status csv_finish(void *format, Error *error) {
+    const Csv *csv = format;
+    const CsvText *text = &csv->text;
+    Scan *scan = csv->scan;
+    (void)error;
+    if (csv->blank_count) notes_add(scan->notes, (SiltNote){.file = scan->path}, "skipped rows of bare separators");
+    if (csv->totals_line && csv->last_row_offset == UINT64_MAX)
+        notes_add(scan->notes,
+                  (SiltNote){.hint = "If every file has one, skip it with --skip-footer 1.",
+                             scan->path,
+                             csv->split->range.start ? 0 : csv->totals_line},
+                  "the last row looks like a totals row, and is loaded like the others");
+    scan->result->next_row = input_can_seek(text->input) && csv->width ? text->start_offset : 0;
+    scan->result->line_count = text->start_line - 1;
+    return SILT_OK;
 }
 
 static void take_off_quotes(Spans *spans, uint8_t quote) {
@@ -351,7 +430,9 @@ static void decode_column(Csv *csv, size_t position, Spans *spans) {
     }
 }
 
-Spans csv_column(Csv *csv, size_t position) {
+static Status csv_read_column(void *format, size_t column, Error *error) {
+    Csv *csv = format;
+    size_t position = column - csv->first_column;
     const CsvText *text = &csv->text;
     Spans spans = {text->window.data, BUFFER_ITEMS(&csv->starts, uint32_t), BUFFER_ITEMS(&csv->sizes, uint32_t),
                    BUFFER_COUNT(&csv->rows, uint32_t)};
@@ -362,10 +443,11 @@ Spans csv_column(Csv *csv, size_t position) {
         if (text->marks.has_quotes) take_off_quotes(&spans, text->dialect.quote);
     }
     spans_end(&spans);
-    return spans;
+    return scan_take_text(csv->scan, column, &(TextValues){spans}, error);
 }
 
-uint64_t csv_line(Csv *csv, size_t row) {
+static uint64_t csv_line_of(void *format, size_t row) {
+    Csv *csv = format;
     uint64_t *lines = BUFFER_ITEMS(&csv->lines, uint64_t);
     for (size_t next = BUFFER_COUNT(&csv->lines, uint64_t); next <= row; next++) {
         size_t start = csv_row_start(&csv->text, good_row(csv, next));
@@ -378,14 +460,15 @@ uint64_t csv_line(Csv *csv, size_t row) {
     return lines[row];
 }
 
-Bytes csv_row_text(const Csv *csv, size_t row) { return csv_row_bytes(&csv->text, good_row(csv, row)); }
-
-size_t csv_drop_rows(Csv *csv, const uint8_t *flags) {
-    uint32_t *rows = BUFFER_ITEMS(&csv->rows, uint32_t);
-    size_t kept = 0;
-    for (size_t row = 0; row < BUFFER_COUNT(&csv->rows, uint32_t); row++)
-        if (!flags[row]) rows[kept++] = rows[row];
-    csv->rows.size = kept * sizeof *rows;
-    csv->lines.size = 0;
-    return kept;
+static Bytes csv_text_of(void *format, size_t row) {
+    const Csv *csv = format;
+    return csv_row_bytes(&csv->text, good_row(csv, row));
 }
+
+static bool csv_can_split(const ReadRules *rules) {
+    const ReadOptions *options = rules->options;
+    return !options->encoding && !options->skip_footer && options->skip_after_header <= SPLIT_SKIP_ROWS_MAX;
+}
+
+const FormatReader csv_reader = {csv_open,    csv_close,   csv_begin,  csv_next_block, csv_read_column,
+                                 csv_line_of, csv_text_of, csv_finish, csv_can_split,  .is_text = true};

@@ -1,7 +1,7 @@
-/* csv_layout.h: a CSV file's separator, and where its table starts, recognised from its first rows. */
+/* layout.h: a CSV file's separator, and where its table starts, recognised from its first rows. */
 #pragma once
 
-#include "source/csv_text.h"
+#include "source/csv/text.h"
 #include "source/rules.h"
 
 typedef struct {

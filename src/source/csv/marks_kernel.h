@@ -1,4 +1,4 @@
-/* csv_kernel.h: where the fields of CSV text end, found 64 bytes at a time. */
+/* marks_kernel.h: where the fields of CSV text end, found 64 bytes at a time. */
 #pragma once
 
 #include "base/cpu.h"

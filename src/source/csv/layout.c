@@ -1,4 +1,4 @@
-#include "source/csv_layout.h"
+#include "source/csv/layout.h"
 
 #include "base/text.h"
 #include "column/parse.h"
@@ -75,7 +75,7 @@ static CellCounts count_cells(const Sample *sample, size_t row) {
     for (size_t column = 0; column < width_of(sample, row); column++) {
         Bytes text = cell(sample, row, column);
         counts.filled += text.size > 0;
-        counts.values += looks_like_value(text);
+        counts.values += looks_like_value(text) || (text.size && parse_is_null(text));
     }
     return counts;
 }
@@ -108,10 +108,11 @@ static bool has_titles_above(const Sample *sample, size_t header) {
         size_t filled = count_cells(sample, row).filled;
         bool narrow = width_of(sample, row) < width, comment = is_comment(sample, row);
         /* A full-width row with more than a label and a value is the top of a two-row header. */
-        bool sparse = filled * 2 <= names.filled && (filled <= 2 || is_set_apart);
+        bool sparse = is_set_apart ? filled * 2 <= names.filled : filled <= 2 && filled * 2 < names.filled;
+        comment &= filled != names.filled || width_of(sample, row) != width || is_set_apart;
         if (!comment && !sparse && !(narrow && filled < names.filled)) return false;
         Bytes first = cell(sample, row, 0);
-        all_comments &= comment && (filled < names.filled || width_of(sample, row) != width);
+        all_comments &= comment;
         all_prose &= filled == 1 && (is_set_apart || (narrow && memchr(first.data, ' ', first.size)));
     }
     if (names.filled < 2 || names.values == names.filled || is_comment(sample, header)) return false;
@@ -266,7 +267,7 @@ static Status check_is_text(const CsvText *text, Error *error) {
         return SILT_CORRUPT;
     }
     if (!memchr(head.data, 0, MIN(head.size, 2U))) return SILT_OK;
-    error_format(error, "it starts with a zero byte, so it is damaged, or UTF-16 with no byte order mark");
+    error_format(error, "it has a zero byte at its start, so it is damaged, or UTF-16 with no byte order mark");
     error_hint(error, "If it is UTF-16, use --encoding utf-16le or utf-16be.");
     return SILT_CORRUPT;
 }
@@ -277,7 +278,7 @@ static Status skip_to_table(CsvText *text, const ReadRules *rules, Bytes *out_de
     TRY(check_is_text(text, error));
     *out_declared = declared_delimiter(text);
     bool found = true;
-    for (uint64_t left = MAX(rules->skip_lines, out_declared->size); left && found; left--)
+    for (uint64_t left = MAX(rules->skip_lines, out_declared->size ? 1U : 0U); left && found; left--)
         TRY(csv_text_skip_line(text, &found, error));
     return SILT_OK;
 }

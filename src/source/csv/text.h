@@ -1,17 +1,17 @@
-/* csv_text.h: a window on a CSV file, cut into rows and fields as far as has been asked for.
+/* text.h: a window on a CSV file, cut into rows and fields as far as has been asked for.
  * Invariants: (1) `start` is the start of a row, and all marks count from there; (2) positions are offsets into
  * `window`, and hold until csv_text_advance; pointers hold only until more is marked; (3) the text ends with a line
  * end, which is added if the file lacks one. Threads: one at a time. */
 #pragma once
 
-#include "source/csv_kernel.h"
+#include "source/csv/marks_kernel.h"
+#include "source/heading.h"
 #include "source/input.h"
 
 #define CSV_ROW_BYTES_MAX (64 * MIB)
-enum { COLUMN_COUNT_MAX = 100000 };
 
 typedef struct {
-    Input input;
+    Input *input;
     CsvDialect dialect;
     Buffer window;
     size_t start, marked_end;

@@ -1,4 +1,4 @@
-#include "source/csv_kernel.h"
+#include "source/csv/marks_kernel.h"
 
 #include "base/block.h"
 

@@ -1,4 +1,4 @@
-#include "source/csv_text.h"
+#include "source/csv/text.h"
 
 #include "base/text.h"
 #include "base/utf8.h"
@@ -19,9 +19,14 @@ static Status read_more(CsvText *text, Error *error) {
     Buffer *window = &text->window;
     if (text->marked_end == text->start) compact(text);
     size_t size = window->size;
-    TRY(input_read(&text->input, text->read_size, window, error));
+    TRY(input_read(text->input, text->read_size, window, error));
     text->input_ended = window->size == size;
     uint8_t last = window->data[window->size - 1];
+    if (text->input_ended && !last) {
+        error_format(error, "the file ends in zero bytes, as one does whose writing was cut off");
+        error_hint(error, "Copy or export the file again.");
+        return SILT_CORRUPT;
+    }
     if (text->input_ended && last != '\n' && last != '\r') buffer_append_byte(window, '\n');
     if (!buffer_reserve(window, SPAN_MARGIN)) return error_no_memory(error);
     memset(window->data + window->size, 0, SPAN_MARGIN);
@@ -41,7 +46,6 @@ Status csv_text_begin(CsvText *text, uint64_t offset, Error *error) {
 }
 
 void csv_text_free(CsvText *text) {
-    input_free(&text->input);
     buffer_free(&text->window);
     buffer_free(&text->ends);
     buffer_free(&text->row_ends);
@@ -161,8 +165,8 @@ Status csv_text_skip_to(CsvText *text, uint64_t offset, Error *error) {
 Status csv_text_check_utf8(const CsvText *text, size_t end, Error *error) {
     size_t fault = text->start + utf8_valid_size((Bytes){text->window.data + text->start, end - text->start});
     if (fault == end) return SILT_OK;
-    error_format(error, "the text is not valid %s", text->input.encoding ? text->input.encoding : "UTF-8");
-    if (!text->input.has_mark)
+    error_format(error, "the text is not valid %s", text->input->encoding ? text->input->encoding : "UTF-8");
+    if (!text->input->has_mark)
         error_hint(error, "Name the file's encoding with --encoding; Excel in western countries uses windows-1252.");
     error->line = text->start_line + csv_text_count_lines(text, text->start, fault);
     return SILT_CORRUPT;
@@ -171,7 +175,7 @@ Status csv_text_check_utf8(const CsvText *text, size_t end, Error *error) {
 Bytes csv_field(const CsvText *text, CsvRow row, size_t column) {
     const uint32_t *ends = text->marks.ends + row.first + column;
     size_t start = ends[-1] + 1, end = ends[0] - (column + 1 < row.field_count ? text->dialect.delimiter.size - 1 : 0);
-    start += text->dialect.spaced && column && start < end && text->window.data[start] == ' ';
+    start += text->dialect.spaced && start < end && text->window.data[start] == ' ';
     return (Bytes){text->window.data + start, end - start};
 }
 

@@ -1,0 +1,3 @@
+#include "source/scan.h"
+
+const FormatReader xls_reader = {0};

@@ -1,0 +1,3 @@
+#include "source/scan.h"
+
+const FormatReader xlsx_reader = {0};

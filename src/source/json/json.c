@@ -1,0 +1,3 @@
+#include "source/scan.h"
+
+const FormatReader json_reader = {0};

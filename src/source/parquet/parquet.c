@@ -1,0 +1,3 @@
+#include "source/scan.h"
+
+const FormatReader parquet_reader = {0};

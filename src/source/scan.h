@@ -1,0 +1,96 @@
+/* scan.h: what a format's reader is, and what it is given. A format finds rows and their columns; the scan names the
+ * columns, matches them to those wanted, parses their text and keeps the evidence. Only reader.c and the formats use
+ * it.
+ *
+ *   begin; then next_block, and read_column for each of the file's top-level columns, until there are no rows; finish
+ */
+#pragma once
+
+#include "source/notes.h"
+#include "source/split.h"
+
+typedef struct Scan Scan;
+typedef struct ScanState ScanState;
+
+typedef struct {
+    /* Once for each reader, so that buffers last from file to file. `close` accepts NULL. */
+    Status (*open)(Scan *scan, void **out, Error *error);
+    void (*close)(void *format);
+    /* Starts on scan->split. It may follow a failure anywhere in the one before. */
+    Status (*begin)(void *format, Error *error);
+    /* Finds the next rows, few enough to stay in the cache; none at the end. Like `begin`, it may start a section and
+     * add columns. */
+    Status (*next_block)(void *format, size_t *out_row_count, Error *error);
+    /* Gives the block's values of one top-level column that is not excluded, and of all beneath it: to scan_take_text,
+     * or to scan_output and scan_add_evidence. It may be asked again, and may add columns beneath that one. */
+    Status (*read_column)(void *format, size_t column, Error *error);
+    /* Where a row of the block is, from 1 and from the split's start: its line, or its row in a sheet or table. */
+    uint64_t (*line_of)(void *format, size_t row);
+    Bytes (*text_of)(void *format, size_t row); /* As written, for the reject file. May be NULL. */
+    /* Sets the result's `next_row` and `line_count`, if splits of this format have seams. May be NULL. */
+    Status (*finish)(void *format, Error *error);
+    /* Whether parts of one file, not packed, can be read side by side. NULL means never. */
+    bool (*can_split)(const ReadRules *rules);
+    bool
+        is_text; /* It reads scan->input, which unpacks. Others read scan->store, where the file is already unpacked. */
+} FormatReader;
+
+extern const FormatReader csv_reader, json_reader, xlsx_reader, xls_reader, parquet_reader;
+
+struct Scan {
+    Job *job;
+    const ReadRules *rules;
+    Notes *notes;
+    const char *path; /* Of the source file, for notes. */
+    /* What to read. Inside an archive, these are about its member. */
+    Store *store;
+    const Split *split;
+    Input *input; /* Begun, and at the file's start. */
+    SplitResult *result;
+    bool is_sample; /* Only the first block, or the rows of a last short split, will be read; and nothing written. */
+    ScanState *state;
+};
+
+typedef struct {
+    const char *sheet;             /* Its name, which goes in __sheetname__; or NULL. */
+    bool is_typed;                 /* Numbers come with a decimal point, whatever the user has said of text files. */
+    bool has_semicolons, has_tabs; /* See NotationContext. */
+    bool continues;                /* The split before has the same header, and they settle their notation together. */
+} SectionStart;
+
+/* Ends the section before, if any. A file with no table at all need have none. */
+MUST_USE Status scan_begin_section(Scan *scan, const SectionStart *start, Error *error);
+/* Adds a row of names, with a NUL after each, as a section's first columns: field i is column *out_first + i. */
+MUST_USE Status scan_add_header(Scan *scan, Bytes names, size_t *out_first, Error *error);
+/* Adds one column, as if to the header, or beneath `parent`: a struct's field, a list's "element", or a map's "key" and
+ * "value". A name that is taken gets a suffix. `origin`, if not 0, tells apart different things of one name. */
+MUST_USE Status scan_add_column(Scan *scan, size_t parent, const char *name, uint64_t origin, size_t *out,
+                                Error *error);
+/* Valid until a column is added. An excluded column is there too, and nothing is wanted of it or beneath it. */
+const HeadingColumn *scan_column(const Scan *scan, size_t column);
+
+/* NULL if the request has no such column. */
+const WantedColumn *scan_wanted(const Scan *scan, size_t column);
+/* Where the block's values go, cleared before each read_column of its top-level column. NULL if the request has no such
+ * column, or batches have stopped. A wanted field beneath it that the file lacks is filled with nulls afterwards. */
+Column *scan_output(const Scan *scan, size_t column);
+/* The same for its digits beyond microseconds. */
+Column *scan_nanos_output(const Scan *scan, size_t column);
+
+typedef struct {
+    Spans spans; /* The scan may change `starts` and `sizes`. */
+    /* A bit for each value that is text whatever it looks like, unless a type is pinned; or NULL. */
+    const uint64_t *is_text;
+    const uint32_t *rows; /* Beneath a list: the row of each value. Otherwise NULL. */
+} TextValues;
+
+/* Parses them into the output and gathers their evidence. Nulls in an unwanted column do not stop the batches. */
+MUST_USE Status scan_take_text(Scan *scan, size_t column, const TextValues *values, Error *error);
+/* For values that are not text. `row` is one that has such a value, to point at should they spoil a type. */
+void scan_add_evidence(Scan *scan, size_t column, Evidence evidence, size_t row);
+/* The wanted type cannot hold the value of that row, whose evidence has been added. Under a pinned type that makes a
+ * bad row; otherwise batches stop. */
+MUST_USE Status scan_misfit(Scan *scan, size_t column, size_t row, Bytes shown, Error *error);
+
+/* A row that never becomes part of a block, for the cause and line in `cause`. SILT_OK if the user wants it skipped. */
+MUST_USE Status scan_reject(Scan *scan, Bytes text, Error *cause);

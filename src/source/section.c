@@ -1,0 +1,179 @@
+/* A section's columns: their names, the wanted columns that they fill, and at the end what each has shown. */
+#include "source/scan_state.h"
+
+static Status bind_new_columns(Scan *scan, bool keeps_notations, Error *error) {
+    ScanState *state = scan->state;
+    Heading heading = heading_view(&state->builder);
+    size_t first = scan_column_count(scan);
+    if (!buffer_resize(&state->columns, heading.count * sizeof(ColumnState))) return error_no_memory(error);
+    for (size_t i = first; i < heading.count; i++) {
+        const HeadingColumn *column = &heading.columns[i];
+        ColumnState *bound = scan_state_of(scan, i);
+        /* A file most likely writes numbers and dates as the one before it did. */
+        ColumnState fresh = {.notation = keeps_notations && !state->has_fixed_notation ? bound->notation
+                                                                                       : state->section.context.stated};
+        size_t wanted =
+            keeps_notations || column->is_excluded ? MAP_ABSENT : map_get(&state->wanted_by_key, bytes_of(column->key));
+        fresh.wanted = keeps_notations ? bound->wanted : wanted == MAP_ABSENT ? NULL : &state->request->columns[wanted];
+        if (column->same_name == NO_COLUMN && !column->is_excluded) fresh.survey.evidence.seen = SEEN_COLUMN;
+        fresh.before_block = fresh.survey;
+        state->has_pins |= column->pin != NULL;
+        *bound = fresh;
+    }
+    return SILT_OK;
+}
+
+/* Folders and the sheet claim their names first. */
+static Status restart_heading(Scan *scan, Error *error) {
+    ScanState *state = scan->state;
+    state->shared_heading = NULL;
+    state->last_names.size = 0;
+    TRY(heading_restart(&state->builder, error));
+    for (size_t i = 0; i < state->folders.count; i++) {
+        const char *key = folders_key(&state->folders, i);
+        TRY(heading_add(&state->builder, ROLE_FOLDER, NO_COLUMN, (Bytes){(const uint8_t *)key, strlen(key) + 1}, 0,
+                        error));
+    }
+    return state->sheet ? heading_add(&state->builder, ROLE_SHEET_NAME, NO_COLUMN, BYTES("\0"), 0, error) : SILT_OK;
+}
+
+static bool has_heading(const Scan *scan) { return scan->state->section.heading; }
+
+static Status ensure_heading(Scan *scan, Error *error) {
+    static const Heading in_the_builder;
+    if (has_heading(scan)) return SILT_OK;
+    scan->state->section.heading = &in_the_builder;
+    TRY(restart_heading(scan, error));
+    return bind_new_columns(scan, false, error);
+}
+
+Status scan_begin_section(Scan *scan, const SectionStart *start, Error *error) {
+    ScanState *state = scan->state;
+    TRY(scan_end_section(scan, error));
+    NotationContext context = {0, scan->rules->stated, start->has_semicolons, start->has_tabs};
+    if (start->is_typed) context.stated.mark = MARK_POINT;
+    state->sheet = start->sheet ? arena_string(state->arena, start->sheet) : NULL;
+    const char *place = !start->sheet   ? state->member
+                        : state->member ? arena_format(state->arena, "%s, sheet \"%s\"", state->member, start->sheet)
+                                        : arena_format(state->arena, "sheet \"%s\"", start->sheet);
+    state->section = (Section){place, .context = context, .continues = start->continues};
+    state->in_section = true;
+    state->has_fixed_notation = start->is_typed;
+    state->has_pins = false;
+    state->columns.size = state->examples.size = 0;
+    return arena_status(state->arena, error);
+}
+
+static void take_known_notations(Scan *scan) {
+    ScanState *state = scan->state;
+    if (!scan->split->notations || state->has_fixed_notation) return;
+    const Notation *notations = scan->split->notations[BUFFER_COUNT(&state->sections, Section)];
+    for (size_t i = 0; i < scan_column_count(scan); i++) scan_state_of(scan, i)->notation = notations[i];
+    state->has_fixed_notation = true;
+}
+
+Status scan_add_header(Scan *scan, Bytes names, size_t *out_first, Error *error) {
+    ScanState *state = scan->state;
+    Buffer *all_names = &state->names;
+    all_names->size = 0;
+    buffer_append_varint(all_names, state->folders.count * 2 + (state->sheet != NULL));
+    for (size_t i = 0; i < state->folders.count; i++)
+        buffer_append(all_names, folders_key(&state->folders, i), strlen(folders_key(&state->folders, i)) + 1);
+    buffer_append_bytes(all_names, names);
+    TRY(buffer_status(all_names, error));
+    *out_first = state->folders.count + (state->sheet != NULL);
+    bool is_same = state->shared_heading && bytes_equal(buffer_bytes(all_names), buffer_bytes(&state->last_names));
+    if (is_same) {
+        state->section.heading = state->shared_heading;
+    } else {
+        TRY(ensure_heading(scan, error));
+        TRY(heading_add(&state->builder, ROLE_OWN, NO_COLUMN, names, 0, error));
+        buffer_append_bytes(&state->last_names, buffer_bytes(all_names));
+    }
+    TRY(bind_new_columns(scan, is_same, error));
+    take_known_notations(scan);
+    return buffer_status(&state->last_names, error);
+}
+
+Status scan_add_column(Scan *scan, size_t parent, const char *name, uint64_t origin, size_t *out, Error *error) {
+    ScanState *state = scan->state;
+    TRY(ensure_heading(scan, error));
+    state->shared_heading = NULL;
+    state->last_names.size = 0;
+    *out = scan_column_count(scan);
+    TRY(heading_add(&state->builder, ROLE_OWN, parent, (Bytes){(const uint8_t *)name, strlen(name) + 1}, origin,
+                    error));
+    return bind_new_columns(scan, false, error);
+}
+
+const HeadingColumn *scan_column(const Scan *scan, size_t column) {
+    return &heading_view(&scan->state->builder).columns[column];
+}
+
+/* A hundred thousand files with one header keep one copy of it. */
+static Status share_heading(Scan *scan, Error *error) {
+    ScanState *state = scan->state;
+    Heading heading = heading_view(&state->builder);
+    Buffer *description = &state->scratch;
+    description->size = 0;
+    heading_describe(&heading, scan->rules, description);
+    TRY(buffer_status(description, error));
+    size_t index = map_get(&state->headings_by_description, buffer_bytes(description));
+    if (index == MAP_ABSENT) {
+        const Heading *copy = heading_copy(&heading, scan->rules, state->arena);
+        Bytes key = {arena_copy(state->arena, description->data, description->size), description->size};
+        index = BUFFER_COUNT(&state->headings, const Heading *);
+        BUFFER_PUSH(&state->headings, copy);
+        if (state->arena->failed || state->headings.failed) return error_no_memory(error);
+        TRY(map_put(&state->headings_by_description, key, index, error));
+    }
+    state->shared_heading = BUFFER_ITEMS(&state->headings, const Heading *)[index];
+    return SILT_OK;
+}
+
+static void gather_odd_values(const Scan *scan, size_t column, Family usual, Buffer *out) {
+    for (Family family = 0; family < FAMILY_COUNT; family++) {
+        for (size_t k = 0; k < EXAMPLES_MAX && family != usual; k++) {
+            uint32_t number = scan_state_of(scan, column)->examples[family][k];
+            if (!number) continue;
+            const Example *example = &BUFFER_ITEMS(&scan->state->examples, Example)[number - 1];
+            OddValue odd = {column, example->line, example->row,
+                            arena_text(scan->state->arena, (Bytes){example->text, example->size})};
+            BUFFER_PUSH(out, odd);
+        }
+    }
+}
+
+static Observation observe(const Scan *scan, size_t column, Buffer *odd_values) {
+    const ColumnState *state = scan_state_of(scan, column);
+    Family usual, wanted = state->wanted ? type_family(state->wanted->field->type) : FAMILY_TEXT;
+    uint64_t odd_count = survey_odd_count(state->survey.counts, &usual), usual_count = state->survey.counts[usual];
+    if (wanted != FAMILY_TEXT)
+        gather_odd_values(scan, column, wanted, odd_values);
+    else if (usual_count && odd_count <= ODD_VALUES_FEW)
+        gather_odd_values(scan, column, usual, odd_values);
+    return (Observation){state->survey.evidence, state->notation, (uint8_t)usual, (uint8_t)MIN(odd_count, UINT8_MAX),
+                         (uint32_t)MIN(usual_count, UINT32_MAX)};
+}
+
+Status scan_end_section(Scan *scan, Error *error) {
+    ScanState *state = scan->state;
+    Section *section = &state->section;
+    if (!state->in_section) return SILT_OK;
+    state->in_section = false;
+    TRY(ensure_heading(scan, error));
+    if (!state->shared_heading) TRY(share_heading(scan, error));
+    section->heading = state->shared_heading;
+    Buffer *odd_values = &state->scratch;
+    odd_values->size = 0;
+    section->observations = ARENA_ARRAY(state->arena, Observation, section->heading->count);
+    for (size_t i = 0; section->observations && i < section->heading->count; i++)
+        section->observations[i] = observe(scan, i, odd_values);
+    section->odd_value_count = BUFFER_COUNT(odd_values, OddValue);
+    section->odd_values = arena_copy(state->arena, odd_values->data, odd_values->size);
+    BUFFER_PUSH(&state->sections, *section);
+    if (odd_values->failed || state->sections.failed || state->examples.failed) return error_no_memory(error);
+    return arena_status(state->arena, error);
+}
+
+Status scan_prepare_block(Scan *scan, Error *error) { return ensure_heading(scan, error); }
