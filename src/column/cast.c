@@ -1,15 +1,66 @@
 #include "column/cast.h"
 
+#include <float.h>
+
 #include "column/calendar.h"
 #include "column/format.h"
 #include "column/number.h"
 #include "column/parse.h"
 
-bool cast_is_widening(Type from, Type to) {
-    if (from.kind == TYPE_DATE) return to.kind == TYPE_TIMESTAMP;
-    if (type_family(from) != FAMILY_NUMBER || type_family(to) != FAMILY_NUMBER) return false;
-    return to.kind == TYPE_DOUBLE || to.kind == TYPE_DECIMAL || (to.kind <= TYPE_LONG && from.kind < to.kind);
+static bool is_real(Type type) { return type.kind == TYPE_FLOAT || type.kind == TYPE_DOUBLE; }
+static bool is_exact_number(Type type) { return type_family(type) == FAMILY_NUMBER && !is_real(type); }
+
+/* ---- In bulk. Each is false where it cannot tell that all values stay as they are. A null holds zero, and casts. ---- */
+
+static Uint128 magnitude_of(Int128 value) { return value < 0 ? -(Uint128)value : (Uint128)value; }
+
+static bool multiply_integers(const Column *from, Uint128 factor, Column *out) {
+    size_t width = type_width(out->type);
+    Uint128 limit = out->type.kind == TYPE_DECIMAL ? power_of_ten(out->type.precision) : (Uint128)1 << (8 * width - 1);
+    Uint128 largest = (limit - 1) / factor;
+    for (size_t i = 0; i < from->count; i++) {
+        Int128 value = column_integer(from, i);
+        if (magnitude_of(value) > largest) return false;
+        value *= (Int128)factor;
+        /* Whatever the width: the next value, or the padding, takes the excess. */
+        memcpy(out->values.data + i * width, &value, sizeof value);
+    }
+    return true;
 }
+
+/* A quotient of two exact doubles is rounded rightly, and gives back its digits if they are no more than DBL_DIG. */
+static bool integers_to_doubles(const Column *from, Column *out) {
+    if (from->type.scale > DBL_DIG) return false;
+    Uint128 largest = from->type.scale ? power_of_ten(DBL_DIG) : (Uint128)1 << DBL_MANT_DIG;
+    double divisor = (double)power_of_ten(from->type.scale);
+    for (size_t i = 0; i < from->count; i++) {
+        Int128 value = column_integer(from, i);
+        if (magnitude_of(value) > largest) return false;
+        COLUMN_VALUES(out, double)[i] = (double)(int64_t)value / divisor;
+    }
+    return true;
+}
+
+static bool cast_values(const Column *from, Column *out) {
+    Type to = out->type;
+    if (from->type.kind == TYPE_DATE) return to.kind == TYPE_TIMESTAMP && multiply_integers(from, MICROS_PER_DAY, out);
+    if (is_exact_number(from->type) && to.kind == TYPE_DOUBLE) return integers_to_doubles(from, out);
+    if (is_exact_number(from->type) && is_exact_number(to))
+        return from->type.scale <= to.scale && multiply_integers(from, power_of_ten(to.scale - from->type.scale), out);
+    if (from->type.kind != TYPE_FLOAT || to.kind != TYPE_DOUBLE) return false;
+    for (size_t i = 0; i < from->count; i++) COLUMN_VALUES(out, double)[i] = COLUMN_VALUES(from, float)[i];
+    return true;
+}
+
+static bool cast_in_bulk(const Column *from, Column *out) {
+    if (!buffer_resize(&out->values, from->count * type_width(out->type)) || !cast_values(from, out)) return false;
+    out->count = from->count;
+    out->null_count = from->null_count;
+    if (from->null_count) buffer_append(&out->validity, from->validity.data, bits_size(from->count));
+    return true;
+}
+
+/* ---- A value at a time ---- */
 
 /* Numbers go by way of their digits, so that the one parser judges what a type can hold. */
 static bool cast_number(Bytes digits, Column *out) {
@@ -17,13 +68,13 @@ static bool cast_number(Bytes digits, Column *out) {
     double real;
     Int128 integer;
     if (!number_parse(digits, MARK_POINT, &number)) return false;
-    if (out->type.kind == TYPE_DOUBLE ? !number_to_double(&number, &real)
-                                      : !number_to_integer(&number, out->type, &integer))
-        return false;
-    if (out->type.kind == TYPE_DOUBLE)
+    if (is_real(out->type)) {
+        if (!(out->type.kind == TYPE_FLOAT ? number_to_float : number_to_double)(&number, &real)) return false;
         column_append_real(out, real);
-    else
+    } else {
+        if (!number_to_integer(&number, out->type, &integer)) return false;
         column_append_integer(out, integer);
+    }
     return true;
 }
 
@@ -33,22 +84,23 @@ static bool cast_slot(const Column *from, size_t slot, Buffer *text, Column *out
         column_append_null(out);
         return true;
     }
-    bool widening = cast_is_widening(from->type, out->type);
     int64_t micros;
-    if (widening && from->type.kind == TYPE_DATE &&
+    if (from->type.kind == TYPE_DATE && out->type.kind == TYPE_TIMESTAMP &&
         !__builtin_mul_overflow((int64_t)column_integer(from, slot), MICROS_PER_DAY, &micros)) {
         column_append_integer(out, micros);
         return true;
     }
     text->size = 0;
     format_value(from, slot, text);
-    return widening && from->type.kind != TYPE_DATE && cast_number(buffer_bytes(text), out);
+    return type_family(from->type) == FAMILY_NUMBER && type_family(out->type) == FAMILY_NUMBER &&
+           cast_number(buffer_bytes(text), out);
 }
 
 Status column_cast(const Column *from, Column *out, Error *error) {
     column_clear(out);
     Buffer text = {0};
-    size_t slot = 0;
+    size_t slot = cast_in_bulk(from, out) ? from->count : 0;
+    if (!slot) column_clear(out);
     while (slot < from->count && cast_slot(from, slot, &text, out)) slot++;
     out->constant = from->constant;
     Status status = buffer_status(&text, error);

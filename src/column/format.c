@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "column/calendar.h"
 
+#define NANOS_IN_SECOND (MICROS_PER_SECOND * 1000)
+
 /* Where JavaScript, and so most JSON, turns to an exponent. */
 enum { PLAIN_EXPONENT_MIN = -6, PLAIN_EXPONENT_MAX = 20 };
 
@@ -106,14 +108,36 @@ const char *format_date(int32_t days_since_1970, char out[FORMAT_SIZE]) {
     return out;
 }
 
-const char *format_timestamp(int64_t micros_since_1970, char out[FORMAT_SIZE]) {
-    int64_t in_day = (micros_since_1970 % MICROS_PER_DAY + MICROS_PER_DAY) % MICROS_PER_DAY;
-    int seconds = (int)(in_day / MICROS_PER_SECOND), micros = (int)(in_day % MICROS_PER_SECOND);
-    size_t size = strlen(format_date((int32_t)floor_divide(micros_since_1970, MICROS_PER_DAY), out));
-    size += (size_t)snprintf(out + size, FORMAT_SIZE - size, "T%02d:%02d:%02d.%06d", seconds / 3600, seconds / 60 % 60,
-                             seconds % 60, micros);
-    if (micros % 1000 == 0) out[size - strlen(micros ? "000" : ".000000")] = '\0';
+/* Returns the end of the `count` digits. */
+static char *put_digits(char *out, int64_t value, int count) {
+    for (int i = count; i-- > 0; value /= 10) out[i] = (char)('0' + value % 10);
+    return out + count;
+}
+
+const char *format_time(int64_t nanos_since_midnight, char *out) {
+    int64_t seconds = nanos_since_midnight / NANOS_IN_SECOND, nanos = nanos_since_midnight % NANOS_IN_SECOND;
+    char *end = put_digits(out, seconds / 3600, 2);
+    *end++ = ':';
+    end = put_digits(end, seconds / 60 % 60, 2);
+    *end++ = ':';
+    end = put_digits(end, seconds % 60, 2);
+    *end = '.';
+    put_digits(end + 1, nanos, 9);
+    end[!nanos ? 0 : nanos % 1000 ? 10 : nanos % 1000000 ? 7 : 4] = '\0';
     return out;
+}
+
+const char *format_timestamp_nanos(Int128 nanos_since_1970, char out[FORMAT_SIZE]) {
+    const int64_t day = SECONDS_PER_DAY * NANOS_IN_SECOND;
+    int64_t in_day = (int64_t)(nanos_since_1970 % day);
+    size_t size = strlen(format_date((int32_t)(nanos_since_1970 / day) - (in_day < 0), out));
+    out[size] = 'T';
+    format_time(in_day < 0 ? in_day + day : in_day, out + size + 1);
+    return out;
+}
+
+const char *format_timestamp(int64_t micros_since_1970, char out[FORMAT_SIZE]) {
+    return format_timestamp_nanos((Int128)micros_since_1970 * 1000, out);
 }
 
 static void format_binary(Bytes bytes, Buffer *out) {

@@ -22,6 +22,10 @@ const char *format_decimal(Int128 unscaled, unsigned scale, char out[FORMAT_SIZE
 const char *format_date(int32_t days_since_1970, char out[FORMAT_SIZE]);
 /* ISO 8601 with no zone: "2024-02-29T23:59:59", then 3 or 6 digits of a second if there is a fraction. */
 const char *format_timestamp(int64_t micros_since_1970, char out[FORMAT_SIZE]);
+/* The same from nanoseconds, with 9 digits where it takes them. */
+const char *format_timestamp_nanos(Int128 nanos_since_1970, char out[FORMAT_SIZE]);
+/* Its part after the T, which takes up to 19 bytes: "23:59:59.120". */
+const char *format_time(int64_t nanos_since_midnight, char *out);
 
 /* Appends one value for people to read: text as it is, binary as 0x and hex digits, a null as "null", and nested
  * values in brackets or braces. */

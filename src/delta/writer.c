@@ -98,6 +98,7 @@ static Status end_file(DeltaWriter *writer, Error *error) {
 }
 
 static Status end_file_if_full(DeltaWriter *writer, Error *error) {
+    if (parquet_writer_is_following(writer->parquet)) return SILT_OK;
     return parquet_writer_size(writer->parquet) >= writer->target.file_bytes ? end_file(writer, error) : SILT_OK;
 }
 
@@ -106,6 +107,15 @@ Status delta_writer_append(DeltaWriter *writer, const Batch *batch, Error *error
     TRY(ensure_file(writer, error));
     TRY(parquet_writer_append(writer->parquet, batch, error));
     return end_file_if_full(writer, error);
+}
+
+Status delta_writer_follow(DeltaWriter *writer, const ParquetOrigin *origin, Error *error) {
+    const DeltaTarget *target = &writer->target;
+    if (!origin->file || parquet_row_group_rows(origin->file, origin->row_group) < target->row_group_rows / 2 ||
+        parquet_row_group_size(origin->file, origin->row_group) > target->file_bytes)
+        return SILT_OK;
+    TRY(ensure_file(writer, error));
+    return parquet_writer_follow(writer->parquet, origin, error);
 }
 
 Status delta_writer_try_copy(DeltaWriter *writer, const ParquetFile *file, size_t row_group, bool *out_copied,

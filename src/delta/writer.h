@@ -20,6 +20,9 @@ typedef struct DeltaWriter DeltaWriter;
 
 MUST_USE Status delta_writer_open(const DeltaTarget *target, DeltaWriter **out, Error *error);
 MUST_USE Status delta_writer_append(DeltaWriter *writer, const Batch *batch, Error *error);
+/* Tells where the next rows come from, so that chunks can be copied if the row group is of a size that suits the table.
+ * Its file must stay open until they have all been appended. */
+MUST_USE Status delta_writer_follow(DeltaWriter *writer, const ParquetOrigin *origin, Error *error);
 /* Appends a row group of another of the table's files as bytes, if its columns and encodings allow. */
 MUST_USE Status delta_writer_try_copy(DeltaWriter *writer, const ParquetFile *file, size_t row_group, bool *out_copied,
                                       Error *error);

@@ -5,7 +5,7 @@
 #include "parquet/values.h"
 
 #define HEAVY_CHUNK_BYTES (8 * MIB)
-enum { LOOK_AHEAD_ENTRIES = 4096, BATCH_ENTRIES_MAX = 1 << 26 };
+enum { LOOK_AHEAD_ENTRIES = 4096, BATCH_ENTRIES_MAX = 1 << 24 };
 
 void chunk_reader_init(ChunkReader *reader, const struct ParquetFile *file, size_t row_group, size_t leaf,
                        Column *column, size_t read_bytes) {
@@ -188,6 +188,8 @@ static Status reach_entry(ChunkReader *reader, Error *error) {
         PageHeader header;
         Bytes body;
         TRY(page_reader_next(&reader->pages, &header, &body, error));
+        reader->has_unusual_pages |=
+            header.type == PAGE_DICTIONARY ? !reader->chunk->dictionary_size : header.type != PAGE_DATA;
         if (header.type == PAGE_DATA || header.type == PAGE_DATA_V2) TRY(begin_data_page(reader, &header, body, error));
         if (header.type == PAGE_DICTIONARY && reader->column) TRY(load_dictionary(reader, &header, body, error));
     }

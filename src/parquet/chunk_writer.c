@@ -110,10 +110,9 @@ static size_t open_page_size(const ChunkWriter *writer) {
 }
 
 /* Called once the levels of the entries, and their values, are in the page. */
-static Status count_entries(ChunkWriter *writer, size_t entry_count, size_t value_count, ChunkScratch *scratch,
+static Status count_entries(ChunkWriter *writer, size_t entry_count, ChunkScratch *scratch,
                             Error *error) {
     writer->entry_count += entry_count;
-    writer->tally.known.null_count += (int64_t)(entry_count - value_count);
     bool full = open_page_size(writer) >= writer->page_bytes || writer->entry_count >= PAGE_ENTRIES_MAX;
     return full ? end_page(writer, scratch, error) : SILT_OK;
 }
@@ -215,7 +214,8 @@ static Status put_values(ChunkWriter *writer, Selection selection, size_t uses, 
     TRY(select_values(form, &selection, scratch, &values, error));
     /* Comparing bytes is slow enough to leave for the end, when only the dictionary's are compared. */
     Extremes extremes = {0};
-    if (form != FORM_BYTES) extremes = tally_add_values(&writer->tally, &values, uses);
+    if (form != FORM_BYTES || writer->only_tallies) extremes = tally_add_values(&writer->tally, &values, uses);
+    if (writer->only_tallies) return SILT_OK;
     if (writer->uses_dictionary) TRY(put_indices(writer, &values, uses, &extremes, scratch, error));
     if (!writer->uses_dictionary) {
         if (form == FORM_BYTES) tally_add_values(&writer->tally, &values, uses);
@@ -251,6 +251,8 @@ Status chunk_writer_append_rows(ChunkWriter *writer, const Column *column, size_
     size_t value_count = selection.count * uses;
     if (value_count < count && !writer->leaf->definition) return chunk_writer_refuse_null(writer, error);
     TRY(put_values(writer, selection, uses, scratch, error));
+    writer->tally.known.null_count += (int64_t)(count - value_count);
+    if (writer->only_tallies) return SILT_OK;
 
     if (value_count && value_count < count) {
         uint32_t *levels = scratch_items(&scratch->levels, count + BIT_SLACK, sizeof *levels);
@@ -260,7 +262,7 @@ Status chunk_writer_append_rows(ChunkWriter *writer, const Column *column, size_
     } else if (writer->leaf->definition) {
         rle_put_run(&writer->definitions, value_count > 0, count);
     }
-    return count_entries(writer, count, value_count, scratch, error);
+    return count_entries(writer, count, scratch, error);
 }
 
 Status chunk_writer_append_entries(ChunkWriter *writer, const LeafEntries *entries, ChunkScratch *scratch,
@@ -275,9 +277,11 @@ Status chunk_writer_append_entries(ChunkWriter *writer, const LeafEntries *entri
         Selection selection = {entries->column, start, span, span == count ? NULL : positions, count};
         TRY(put_values(writer, selection, 1, scratch, error));
     }
+    writer->tally.known.null_count += (int64_t)(entries->entry_count - count);
+    if (writer->only_tallies) return SILT_OK;
     if (writer->leaf->repetition) rle_put(&writer->repetitions, entries->repetitions, entries->entry_count);
     if (writer->leaf->definition) rle_put(&writer->definitions, entries->definitions, entries->entry_count);
-    return count_entries(writer, entries->entry_count, count, scratch, error);
+    return count_entries(writer, entries->entry_count, scratch, error);
 }
 
 /* ---- Chunks ---- */
@@ -321,6 +325,7 @@ void chunk_writer_restart(ChunkWriter *writer, bool was_cramped) {
     writer->uses_dictionary = writer->dictionary.form != FORM_BOOLEAN && !writer->plain_chunks_left;
     if (writer->plain_chunks_left) writer->plain_chunks_left--;
     (writer->uses_dictionary ? dictionary_clear : dictionary_free)(&writer->dictionary);
+    writer->only_tallies = false;
     writer->indices.width = 1;
     writer->pages.size = 0;
     writer->chunk = (Chunk){.codec = CODEC_SNAPPY, .encodings = 1U << ENCODING_RLE};

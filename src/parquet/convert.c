@@ -109,9 +109,28 @@ static Status refuse(const Leaf *leaf, Conversion result, Error *error) {
     return error_set(error, SILT_CORRUPT, "a value is outside the range of %s", type_name(leaf->type, name));
 }
 
+static Status convert_to_nanos(const Leaf *leaf, const uint8_t *stored, size_t count, uint8_t *out, Error *error) {
+    static const int64_t nanos_in[] = {[UNIT_MILLIS] = 1000000, [UNIT_MICROS] = 1000, [UNIT_NANOS] = 1};
+    size_t width = leaf_stored_width(leaf);
+    bool is_int96 = leaf->element->physical == PHYSICAL_INT96;
+    int64_t unit = is_int96 ? 1 : nanos_in[leaf->element->logical.unit];
+    for (size_t i = 0; i < count; i++, stored += width) {
+        int64_t first = width == sizeof(int32_t) ? (int32_t)load_u32(stored) : (int64_t)load_u64(stored);
+        Int128 nanos = (Int128)first * unit;
+        if (is_int96) {
+            if (load_int96(stored, &nanos) == CONVERT_OUT_OF_RANGE)
+                return error_set(error, SILT_CORRUPT, "a value is outside the range of timestamp");
+            nanos = nanos * 1000 + first % 1000;
+        }
+        memcpy(out + i * sizeof nanos, &nanos, sizeof nanos);
+    }
+    return SILT_OK;
+}
+
 Status convert_values(const Leaf *leaf, const uint8_t *stored, const int32_t *offsets, size_t count, uint8_t *out,
                       Error *error) {
     size_t stored_width = leaf_stored_width(leaf), width = type_width(leaf->type);
+    if (leaf->is_in_nanos) return convert_to_nanos(leaf, stored, count, out, error);
     if (leaf->type.kind == TYPE_FLOAT) {
         for (size_t i = 0; i < count; i++) memcpy(out + i * width, &(float){load_half(stored + i * 2)}, sizeof(float));
         return SILT_OK;

@@ -61,11 +61,24 @@ void parquet_file_close(ParquetFile *file) {
     free(file);
 }
 
+void parquet_file_use_meanings(ParquetFile *file) { layout_use_meanings(&file->layout); }
+ParquetMeaning parquet_leaf_meaning(const ParquetFile *file, size_t leaf) { return file->layout.leaves[leaf].meaning; }
+
 const Schema *parquet_file_schema(const ParquetFile *file) { return &file->layout.schema; }
 size_t parquet_row_group_count(const ParquetFile *file) { return file->row_group_count; }
 
 uint64_t parquet_row_group_rows(const ParquetFile *file, size_t row_group) {
     return file->row_groups[row_group].row_count;
+}
+
+uint64_t parquet_row_group_offset(const ParquetFile *file, size_t row_group) {
+    return file->row_groups[row_group].chunks->offset;
+}
+
+uint64_t parquet_row_group_size(const ParquetFile *file, size_t row_group) {
+    uint64_t size = 0;
+    for (size_t i = 0; i < file->layout.leaf_count; i++) size += file->row_groups[row_group].chunks[i].size;
+    return size;
 }
 
 ParquetStatistics parquet_row_group_statistics(const ParquetFile *file, size_t row_group, size_t column) {

@@ -92,6 +92,24 @@ static bool type_leaf(Leaf *leaf) {
     }
 }
 
+static ParquetMeaning meaning_of(const Element *element) {
+    Logical logical = element->logical;
+    int32_t fixed_size = element->physical == PHYSICAL_FIXED ? element->fixed_size : 0;
+    Physical time_physical = logical.unit == UNIT_MILLIS ? PHYSICAL_INT32 : PHYSICAL_INT64;
+    switch (logical.kind) {
+    case LOGICAL_NULL: return MEANING_NOTHING;
+    case LOGICAL_UUID: return fixed_size == 16 ? MEANING_UUID : MEANING_PLAIN;
+    case LOGICAL_INTERVAL: return fixed_size == 12 ? MEANING_INTERVAL : MEANING_PLAIN;
+    case LOGICAL_TIME:
+        if (logical.unit < UNIT_MILLIS || logical.unit > UNIT_NANOS) return MEANING_PLAIN;
+        return element->physical == time_physical ? MEANING_TIME_OF_DAY : MEANING_PLAIN;
+    case LOGICAL_TIMESTAMP:
+        if (logical.unit != UNIT_NANOS) return MEANING_PLAIN;
+        return logical.is_local ? MEANING_CLOCK_TIME : MEANING_INSTANT;
+    default: return element->physical == PHYSICAL_INT96 ? MEANING_INSTANT : MEANING_PLAIN;
+    }
+}
+
 typedef struct {
     Layout *layout;
     Arena *arena;
@@ -188,6 +206,7 @@ static Status build_leaf(Builder *builder, Place place, const Element *element, 
     *leaf = (Leaf){element, builder->column_name, .definition = place.definition, .repetition = place.repetition};
     if (!type_leaf(leaf)) return malformed(builder);
     if (leaf->unreadable_type) leaf->type = (Type){TYPE_BINARY};
+    leaf->meaning = meaning_of(element);
     field->type = leaf->type;
     return SILT_OK;
 }
@@ -240,6 +259,20 @@ Status layout_from_elements(const Element *elements, size_t count, Arena *arena,
     out->nodes = root_node.children;
     return builder.unclaimed ? malformed(&builder) : SILT_OK;
 }
+
+static void use_meanings(Leaf *leaves, const Schema *schema, const Node *nodes) {
+    for (size_t i = 0; i < schema->count; i++) {
+        Field *field = &schema->fields[i];
+        Leaf *leaf = &leaves[nodes[i].first_leaf];
+        use_meanings(leaves, &field->children, nodes[i].children);
+        if (type_is_nested(field->type) || leaf->meaning == MEANING_PLAIN) continue;
+        leaf->unreadable_type = NULL;
+        leaf->is_in_nanos = leaf->meaning >= MEANING_INSTANT && leaf->meaning <= MEANING_TIME_OF_DAY;
+        if (leaf->is_in_nanos) field->type = leaf->type = (Type){TYPE_DECIMAL, DECIMAL_DIGITS_MAX, 0};
+    }
+}
+
+void layout_use_meanings(Layout *layout) { use_meanings(layout->leaves, &layout->schema, layout->nodes); }
 
 /* ---- From a schema ---- */
 
@@ -309,15 +342,17 @@ Status layout_from_schema(const Schema *schema, Arena *arena, Layout *out, Error
     return elements ? layout_from_elements(elements, count, arena, out, error) : error_no_memory(error);
 }
 
+bool leaf_stored_alike(const Leaf *a, const Leaf *b) {
+    const Element *left = a->element, *right = b->element;
+    return left->physical == right->physical && leaf_stored_width(a) == leaf_stored_width(b) &&
+           left->logical.unit == right->logical.unit && left->logical.is_unsigned == right->logical.is_unsigned &&
+           a->definition == b->definition && a->repetition == b->repetition && !a->unreadable_type &&
+           !b->unreadable_type;
+}
+
 bool layout_equal(const Layout *a, const Layout *b) {
     if (!schema_equal(&a->schema, &b->schema)) return false;
-    for (size_t i = 0; i < a->leaf_count; i++) {
-        const Leaf *left = &a->leaves[i], *right = &b->leaves[i];
-        if (left->element->physical != right->element->physical ||
-            leaf_stored_width(left) != leaf_stored_width(right) || left->unreadable_type || right->unreadable_type ||
-            left->element->logical.unit != right->element->logical.unit ||
-            left->element->logical.is_unsigned != right->element->logical.is_unsigned)
-            return false;
-    }
+    for (size_t i = 0; i < a->leaf_count; i++)
+        if (!leaf_stored_alike(&a->leaves[i], &b->leaves[i])) return false;
     return true;
 }

@@ -2,8 +2,8 @@
  * All of it lives in the arena that it was made in. */
 #pragma once
 
-#include "column/schema.h"
 #include "parquet/format.h"
+#include "parquet/reader.h"
 
 /* A column that holds values. */
 typedef struct {
@@ -12,6 +12,8 @@ typedef struct {
     Type type;
     uint8_t definition, repetition; /* The highest levels. */
     const char *unreadable_type;    /* If set, what it holds that no Type can; `type` is then binary. */
+    ParquetMeaning meaning;
+    bool is_in_nanos; /* Its times are read as decimals. */
 } Leaf;
 
 /* A field. The entries of a list or map lie one definition level and one repetition level below it. */
@@ -37,8 +39,12 @@ typedef struct {
 MUST_USE Status layout_from_elements(const Element *elements, size_t count, Arena *arena, Layout *out, Error *error);
 /* The layout in which silt writes a schema, whose names it borrows. */
 MUST_USE Status layout_from_schema(const Schema *schema, Arena *arena, Layout *out, Error *error);
+/* See parquet_file_use_meanings. */
+void layout_use_meanings(Layout *layout);
 /* Whether the same pages would mean the same rows in both. */
 bool layout_equal(const Layout *a, const Layout *b);
 
+/* Whether both store values and levels in the same way. */
+bool leaf_stored_alike(const Leaf *a, const Leaf *b);
 /* The bytes of one plain value; 0 for booleans and byte arrays. */
 size_t leaf_stored_width(const Leaf *leaf);

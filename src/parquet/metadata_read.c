@@ -1,4 +1,6 @@
 /* The numbers are the ids of the fields in parquet.thrift. */
+#include <inttypes.h>
+
 #include "base/utf8.h"
 #include "parquet/metadata.h"
 #include "parquet/thrift.h"
@@ -8,6 +10,8 @@
 
 /* The fewest bytes that each can take with its required fields, so that a count cannot claim much memory. */
 enum { ELEMENT_BYTES_MIN = 3, ROW_GROUP_BYTES_MIN = 7, CHUNK_BYTES_MIN = 16 };
+/* Counts in pages have 31 bits, and no writer packs a million values into a byte. */
+enum { CHUNK_VALUES_MAX = INT32_MAX, VALUES_PER_BYTE_MAX = 1 << 20 };
 enum { ORDER_OF_TYPE = 1, ORDER_IEEE_754 };
 
 static Encoding read_encoding(ThriftReader *reader, ThriftType type) {
@@ -109,7 +113,7 @@ static void read_logical_details(ThriftReader *reader, ThriftType type, Logical 
             *(is_first ? &out->scale : &out->precision) = thrift_i32(reader, field.type);
         else if (out->kind == LOGICAL_TIMESTAMP && is_first)
             out->is_local = !thrift_bool(reader, field.type);
-        else if (out->kind == LOGICAL_TIMESTAMP && is_second)
+        else if ((out->kind == LOGICAL_TIMESTAMP || out->kind == LOGICAL_TIME) && is_second)
             out->unit = (TimeUnit)thrift_union_member(reader, field.type);
         else if (out->kind == LOGICAL_INTEGER && is_first)
             out->bit_width = thrift_i32(reader, field.type);
@@ -273,6 +277,11 @@ static Status check_chunk(const Leaf *leaf, const Chunk *chunk, uint64_t row_cou
     if (row_count && (chunk->offset < MAGIC_SIZE || chunk->offset > pages_end ||
                       chunk->size > pages_end - chunk->offset || chunk->dictionary_size > chunk->size))
         return error_set(error, SILT_CORRUPT, "the pages of column \"%s\" lie outside the file", leaf->column_name);
+    if (chunk->value_count > CHUNK_VALUES_MAX || chunk->value_count / VALUES_PER_BYTE_MAX > chunk->size)
+        return error_set(error, SILT_LIMIT,
+                         "column \"%s\" claims %" PRIu64 " values in %" PRIu64
+                         " bytes; the limit is %d in a row group, and %d for each byte",
+                         leaf->column_name, chunk->value_count, chunk->size, CHUNK_VALUES_MAX, VALUES_PER_BYTE_MAX);
     return SILT_OK;
 }
 

@@ -21,12 +21,47 @@ typedef struct {
     } min, max;
 } ParquetStatistics;
 
+/* What a leaf's values stand for, where no Type says it. Leaves are the fields that are not nested, counted depth first. */
+typedef enum {
+    MEANING_PLAIN,
+    MEANING_NOTHING,     /* Its writer had only nulls, and so no type. */
+    MEANING_INSTANT,     /* Nanoseconds since 1970, UTC, as a decimal. */
+    MEANING_CLOCK_TIME,  /* The same, in no zone. */
+    MEANING_TIME_OF_DAY, /* Nanoseconds since midnight, as a decimal. */
+    MEANING_UUID,        /* A binary of 16 bytes. */
+    MEANING_INTERVAL,    /* A binary of three uint32_t: months, days and milliseconds. */
+} ParquetMeaning;
+
+/* A field of some batches, and the leaf that its values were read from. */
+typedef struct {
+    size_t parent;     /* An earlier link, or SIZE_MAX. */
+    size_t position;   /* Among its parent's children, or in the batch. */
+    size_t leaf;       /* Unless it is nested. */
+    bool is_unchanged; /* Its values and nulls are just those stored. */
+} ParquetLink;
+
+/* Says that the batches to come are all the rows of one row group, in order. Fields with no link are constant, or small. */
+typedef struct {
+    const ParquetFile *file; /* NULL says nothing. */
+    size_t row_group;
+    const ParquetLink *links;
+    size_t link_count;
+} ParquetOrigin;
+
 MUST_USE Status parquet_file_open(Store *store, const StoreObject *object, ParquetFile **out, Error *error);
 void parquet_file_close(ParquetFile *file);
+
+/* For a file that is no table's own, before it is shared: gives each leaf the type that its meaning names, where it
+ * would otherwise be cut to microseconds or refused. */
+void parquet_file_use_meanings(ParquetFile *file);
+ParquetMeaning parquet_leaf_meaning(const ParquetFile *file, size_t leaf);
 
 const Schema *parquet_file_schema(const ParquetFile *file);
 size_t parquet_row_group_count(const ParquetFile *file);
 uint64_t parquet_row_group_rows(const ParquetFile *file, size_t row_group);
+/* Where in the file a row group with rows and columns starts, and the bytes of its pages. */
+uint64_t parquet_row_group_offset(const ParquetFile *file, size_t row_group);
+uint64_t parquet_row_group_size(const ParquetFile *file, size_t row_group);
 /* `column` counts the schema's top-level fields. */
 ParquetStatistics parquet_row_group_statistics(const ParquetFile *file, size_t row_group, size_t column);
 
@@ -37,4 +72,6 @@ MUST_USE Status parquet_scan_open(const ParquetFile *file, size_t row_group, con
                                   Error *error);
 /* *out is NULL after the last batch, and valid until the next call. A column may come as a constant. */
 MUST_USE Status parquet_scan_next(ParquetScan *scan, const Batch **out, Error *error);
+/* Whether the pages so far are of version 1, and lie where the footer says, as every reader expects. */
+bool parquet_scan_has_usual_pages(const ParquetScan *scan);
 void parquet_scan_close(ParquetScan *scan);

@@ -6,8 +6,11 @@
 #include "parquet/shred.h"
 
 #define SMALL_WRITE_BYTES (128 * KIB)
+#define RELAY_BYTES (512 * KIB)
 
 enum { SLICE_ROWS_MAX = 4096 };
+/* At most, with its levels: a value of a fixed width as text, and as anything else beyond its own width. */
+enum { TEXT_ENTRY_BYTES = 64, ENTRY_EXTRA_BYTES = 2 };
 
 /* Bytes of another file that are yet to be copied. */
 typedef struct {
@@ -26,6 +29,12 @@ struct ParquetWriter {
     Tally *totals;
     size_t open_rows;
     ShredScratch scratch;
+
+    /* While the open row group follows one of another file. */
+    const ParquetFile *followed;
+    size_t followed_rows;
+    const Chunk **originals; /* For each leaf: the chunk to copy, or NULL. */
+    Buffer linked_nodes, relay;
 
     /* At most one of these holds anything. Both count in `size`. */
     Buffer pending_bytes;
@@ -85,6 +94,17 @@ static Status send_copy(ParquetWriter *writer, const StoreObject *from, const Ch
     return arena_status(&writer->arena, error);
 }
 
+/* Through memory, since the stores may differ. */
+static Status send_original(ParquetWriter *writer, const Chunk *chunk, Error *error) {
+    const ParquetFile *file = writer->followed;
+    for (uint64_t done = 0; done < chunk->size; done += writer->relay.size) {
+        if (!buffer_resize(&writer->relay, MIN(chunk->size - done, RELAY_BYTES))) return error_no_memory(error);
+        TRY(store_read(file->store, &file->object, chunk->offset + done, writer->relay.size, writer->relay.data, error));
+        TRY(send_bytes(writer, buffer_bytes(&writer->relay), error));
+    }
+    return SILT_OK;
+}
+
 /* Enters `writer->chunks`, whose bytes have been sent, in the footer. */
 static Status record_row_group(ParquetWriter *writer, uint64_t row_count, Error *error) {
     for (size_t i = 0; i < writer->layout.leaf_count; i++)
@@ -102,21 +122,30 @@ static size_t open_memory(const ParquetWriter *writer) {
     return size;
 }
 
+static Status end_chunk(ParquetWriter *writer, size_t leaf, Error *error) {
+    ChunkWriter *ended = &writer->chunk_writers[leaf];
+    TRY(chunk_writer_end(ended, &writer->scratch.chunk, error));
+    Chunk *chunk = &writer->chunks[leaf];
+    *chunk = ended->only_tallies ? *writer->originals[leaf] : ended->chunk;
+    chunk->offset = writer->size;
+    chunk->statistics = ended->chunk.statistics;
+    if (ended->only_tallies) return send_original(writer, writer->originals[leaf], error);
+    size_t data_size = chunk->size - chunk->dictionary_size;
+    TRY(send_spooled(writer, &ended->pages, data_size, chunk->size, error));
+    return send_spooled(writer, &ended->pages, 0, data_size, error);
+}
+
 static Status end_row_group(ParquetWriter *writer, Error *error) {
     if (!writer->open_rows) return SILT_OK;
+    ASSERT(!writer->followed || writer->open_rows == writer->followed_rows);
     size_t leaf_count = writer->layout.leaf_count, peak = 0, memory = open_memory(writer);
     for (size_t i = 0; i < leaf_count; i++) {
-        ChunkWriter *ended = &writer->chunk_writers[i];
-        TRY(chunk_writer_end(ended, &writer->scratch.chunk, error));
-        writer->chunks[i] = ended->chunk;
-        writer->chunks[i].offset = writer->size;
-        size_t data_size = ended->chunk.size - ended->chunk.dictionary_size;
-        TRY(send_spooled(writer, &ended->pages, data_size, ended->chunk.size, error));
-        TRY(send_spooled(writer, &ended->pages, 0, data_size, error));
-        peak += ended->memory_peak;
+        TRY(end_chunk(writer, i, error));
+        peak += writer->chunk_writers[i].memory_peak;
     }
     TRY(record_row_group(writer, writer->open_rows, error));
     writer->open_rows = 0;
+    writer->followed = NULL;
     for (size_t i = 0; i < leaf_count; i++)
         chunk_writer_restart(&writer->chunk_writers[i], memory >= writer->memory_bytes);
     /* Memory is kept for the next row group, unless the columns take turns at being large, or the open pages alone
@@ -155,18 +184,21 @@ Status parquet_writer_append(ParquetWriter *writer, const Batch *batch, Error *e
     ASSERT(batch->column_count == schema->count);
     for (size_t i = 0; i < schema->count; i++) ASSERT(type_equal(batch->columns[i].type, schema->fields[i].type));
     for (size_t start = 0, count; start < batch->row_count; start += count) {
-        count = MIN(MIN(batch->row_count - start, (size_t)SLICE_ROWS_MAX), writer->row_group_rows - writer->open_rows);
+        size_t group_rows = writer->followed ? writer->followed_rows : writer->row_group_rows;
+        count = MIN(MIN(batch->row_count - start, (size_t)SLICE_ROWS_MAX), group_rows - writer->open_rows);
         count = fit_slice(writer, batch, start, count);
         for (size_t i = 0; i < schema->count; i++)
             TRY(shred_rows(&writer->layout.nodes[i], &batch->columns[i], start, count, writer->chunk_writers,
                            &writer->scratch, error));
         writer->open_rows += count;
         writer->row_count += count;
-        if (writer->open_rows == writer->row_group_rows || open_memory(writer) >= writer->memory_bytes)
+        if (writer->open_rows == group_rows || (!writer->followed && open_memory(writer) >= writer->memory_bytes))
             TRY(end_row_group(writer, error));
     }
     return SILT_OK;
 }
+
+/* ---- Copies ---- */
 
 /* A copy must be as widely readable as what silt writes itself. */
 static bool is_ordinary(const Chunk *chunk) {
@@ -197,6 +229,49 @@ Status parquet_writer_copy_row_group(ParquetWriter *writer, const ParquetFile *f
     return record_row_group(writer, group->row_count, error);
 }
 
+/* The most that a chunk can take once written anew. The footer does not tell what byte arrays come to. */
+static uint64_t rewritten_size(const Leaf *from, const Chunk *chunk, const Leaf *to) {
+    if (!type_is_bytes(to->type)) return chunk->value_count * (leaf_stored_width(to) + ENTRY_EXTRA_BYTES);
+    if (from->element->physical == PHYSICAL_BYTES) return UINT32_MAX;
+    return chunk->value_count * MAX(leaf_stored_width(from) + sizeof(uint32_t) + ENTRY_EXTRA_BYTES, TEXT_ENTRY_BYTES);
+}
+
+/* False if there is none, or if the other chunks might not fit in memory, where they must wait for the last row. */
+static bool choose_originals(ParquetWriter *writer, const ParquetOrigin *origin, const Node **nodes) {
+    const Layout *layout = &writer->layout;
+    Uint128 rewritten = 0;
+    bool has_any = false;
+    for (size_t i = 0; i < layout->leaf_count; i++) writer->originals[i] = NULL;
+    for (size_t i = 0; i < origin->link_count; i++) {
+        const ParquetLink *link = &origin->links[i];
+        nodes[i] = (link->parent == SIZE_MAX ? layout->nodes : nodes[link->parent]->children) + link->position;
+        if (type_is_nested(nodes[i]->field->type)) continue;
+        const Leaf *from = &origin->file->layout.leaves[link->leaf], *to = &layout->leaves[nodes[i]->first_leaf];
+        const Chunk *chunk = &origin->file->row_groups[origin->row_group].chunks[link->leaf];
+        if (link->is_unchanged && leaf_stored_alike(from, to) && is_ordinary(chunk)) {
+            writer->originals[nodes[i]->first_leaf] = chunk;
+            has_any = true;
+        } else {
+            rewritten += rewritten_size(from, chunk, to);
+        }
+    }
+    return has_any && rewritten <= MIN(writer->memory_bytes, UINT32_MAX - 1);
+}
+
+Status parquet_writer_follow(ParquetWriter *writer, const ParquetOrigin *origin, Error *error) {
+    ASSERT(!writer->followed);
+    if (!buffer_resize(&writer->linked_nodes, origin->link_count * sizeof(Node *))) return error_no_memory(error);
+    if (!choose_originals(writer, origin, BUFFER_ITEMS(&writer->linked_nodes, const Node *))) return SILT_OK;
+    TRY(end_row_group(writer, error));
+    writer->followed = origin->file;
+    writer->followed_rows = origin->file->row_groups[origin->row_group].row_count;
+    for (size_t i = 0; i < writer->layout.leaf_count; i++)
+        writer->chunk_writers[i].only_tallies = writer->originals[i] != NULL;
+    return SILT_OK;
+}
+
+bool parquet_writer_is_following(const ParquetWriter *writer) { return writer->followed != NULL; }
+
 /* ---- Files ---- */
 
 static Status prepare(ParquetWriter *writer, const Schema *schema, Error *error) {
@@ -204,6 +279,7 @@ static Status prepare(ParquetWriter *writer, const Schema *schema, Error *error)
     size_t leaf_count = writer->layout.leaf_count;
     writer->chunk_writers = ARENA_ARRAY(&writer->arena, ChunkWriter, leaf_count);
     writer->chunks = ARENA_ARRAY(&writer->arena, Chunk, leaf_count);
+    writer->originals = ARENA_ARRAY(&writer->arena, const Chunk *, leaf_count);
     writer->totals = ARENA_ARRAY(&writer->arena, Tally, leaf_count);
     TRY(arena_status(&writer->arena, error));
     for (size_t i = 0; i < leaf_count; i++)
@@ -247,6 +323,8 @@ void parquet_writer_close(ParquetWriter *writer) {
         if (writer->totals) tally_free(&writer->totals[i]);
     }
     shred_scratch_free(&writer->scratch);
+    buffer_free(&writer->linked_nodes);
+    buffer_free(&writer->relay);
     buffer_free(&writer->pending_bytes);
     buffer_free(&writer->row_groups);
     arena_free(&writer->arena);

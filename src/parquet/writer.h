@@ -18,6 +18,13 @@ bool parquet_writer_can_copy(const ParquetWriter *writer, const ParquetFile *fil
 MUST_USE Status parquet_writer_copy_row_group(ParquetWriter *writer, const ParquetFile *file, size_t row_group,
                                               Error *error);
 
+/* Where it can, ends the open row group and makes the next of just the origin's rows. Chunks that need no change are
+ * then copied from its file, in any store, with the statistics of the values appended. The file must stay open until
+ * the last of them is. */
+MUST_USE Status parquet_writer_follow(ParquetWriter *writer, const ParquetOrigin *origin, Error *error);
+/* Whether such rows are still to come. */
+bool parquet_writer_is_following(const ParquetWriter *writer);
+
 MUST_USE Status parquet_writer_finish(ParquetWriter *writer, Error *error);
 void parquet_writer_close(ParquetWriter *writer);
 
