@@ -10,7 +10,8 @@
 static bool is_real(Type type) { return type.kind == TYPE_FLOAT || type.kind == TYPE_DOUBLE; }
 static bool is_exact_number(Type type) { return type_family(type) == FAMILY_NUMBER && !is_real(type); }
 
-/* ---- In bulk. Each is false where it cannot tell that all values stay as they are. A null holds zero, and casts. ---- */
+/* ---- In bulk. Each is false where it cannot tell that all values stay as they are. A null holds zero, and casts. ----
+ */
 
 static Uint128 magnitude_of(Int128 value) { return value < 0 ? -(Uint128)value : (Uint128)value; }
 

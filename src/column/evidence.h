@@ -47,7 +47,7 @@ enum {
 typedef struct {
     uint32_t seen;
     uint8_t whole_digits, scale; /* The most digits before and after the decimal mark. */
-    uint16_t declared;           /* The types of numbers that files have declared. */
+    uint16_t declared;           /* The types of numbers that files have declared: see evidence.c. */
 } Evidence;
 
 /* Values of different families share no type but string. */
@@ -73,6 +73,10 @@ static inline bool evidence_wants_json(Evidence evidence) {
 /* FAMILY_NONE if there were no values; FAMILY_TEXT for any mix. */
 Family evidence_family(Evidence evidence);
 Family type_family(Type type);
+
+/* That of a column whose file declares this type, whatever its values. A long or a decimal that a double would change
+ * must add SEEN_BEYOND_DOUBLE. */
+Evidence evidence_of_type(Type type);
 
 /* The narrowest type that changes none of the values, whose notation must have been settled. */
 Type evidence_type(Evidence evidence);

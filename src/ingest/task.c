@@ -36,6 +36,8 @@ static Status read_or_write(void *context, size_t index, Error *error) {
  */
 static Status write_and_read_next(Conversion *conversion, Error *error) {
     Batch *batches = conversion->batches;
+    ParquetOrigin origin = reader_origin(conversion->reader);
+    if (conversion->writer) TRY(delta_writer_follow(conversion->writer, &origin, error));
     if (conversion->writer && job_has_idle_thread(conversion->setting->job)) {
         TRY(job_run_each(conversion->setting->job, 2, read_or_write, conversion, error));
         Batch written = batches[0];
@@ -53,7 +55,10 @@ static Status convert_piece(Conversion *conversion, Piece *piece, Error *error) 
     if (piece->status == SILT_OK) TRY(read_batch(conversion, &conversion->batches[0], error));
     while (piece->status == SILT_OK && conversion->batches[0].row_count) {
         piece->has_written = true;
-        TRY(write_and_read_next(conversion, error));
+        Status status = write_and_read_next(conversion, error);
+        /* Copying chunks reads the source once more, and may find it changed. */
+        bool is_sources = status != SILT_OK && strcmp(error->file, piece->split.object->path) == 0;
+        TRY(is_sources ? keep_fault(conversion, status, error) : status);
     }
     return piece->status == SILT_OK ? keep_fault(conversion, reader_finish(conversion->reader, error), error) : SILT_OK;
 }

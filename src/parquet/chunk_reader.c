@@ -188,8 +188,6 @@ static Status reach_entry(ChunkReader *reader, Error *error) {
         PageHeader header;
         Bytes body;
         TRY(page_reader_next(&reader->pages, &header, &body, error));
-        reader->has_unusual_pages |=
-            header.type == PAGE_DICTIONARY ? !reader->chunk->dictionary_size : header.type != PAGE_DATA;
         if (header.type == PAGE_DATA || header.type == PAGE_DATA_V2) TRY(begin_data_page(reader, &header, body, error));
         if (header.type == PAGE_DICTIONARY && reader->column) TRY(load_dictionary(reader, &header, body, error));
     }

@@ -20,7 +20,6 @@ typedef struct {
     Column dictionary;
     bool has_dictionary;
     size_t dictionary_longest;
-    bool has_unusual_pages; /* See parquet_scan_has_usual_pages. */
 
     size_t page_left;
     bool page_has_indices;

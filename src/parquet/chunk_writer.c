@@ -110,8 +110,7 @@ static size_t open_page_size(const ChunkWriter *writer) {
 }
 
 /* Called once the levels of the entries, and their values, are in the page. */
-static Status count_entries(ChunkWriter *writer, size_t entry_count, ChunkScratch *scratch,
-                            Error *error) {
+static Status count_entries(ChunkWriter *writer, size_t entry_count, ChunkScratch *scratch, Error *error) {
     writer->entry_count += entry_count;
     bool full = open_page_size(writer) >= writer->page_bytes || writer->entry_count >= PAGE_ENTRIES_MAX;
     return full ? end_page(writer, scratch, error) : SILT_OK;

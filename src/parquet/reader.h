@@ -21,7 +21,8 @@ typedef struct {
     } min, max;
 } ParquetStatistics;
 
-/* What a leaf's values stand for, where no Type says it. Leaves are the fields that are not nested, counted depth first. */
+/* What a leaf's values stand for, where no Type says it. Leaves are the fields that are not nested, counted depth
+ * first. */
 typedef enum {
     MEANING_PLAIN,
     MEANING_NOTHING,     /* Its writer had only nulls, and so no type. */
@@ -40,7 +41,8 @@ typedef struct {
     bool is_unchanged; /* Its values and nulls are just those stored. */
 } ParquetLink;
 
-/* Says that the batches to come are all the rows of one row group, in order. Fields with no link are constant, or small. */
+/* Says that the batches to come are all the rows of one row group, in order. Fields with no link are constant, or
+ * small. */
 typedef struct {
     const ParquetFile *file; /* NULL says nothing. */
     size_t row_group;
@@ -72,6 +74,4 @@ MUST_USE Status parquet_scan_open(const ParquetFile *file, size_t row_group, con
                                   Error *error);
 /* *out is NULL after the last batch, and valid until the next call. A column may come as a constant. */
 MUST_USE Status parquet_scan_next(ParquetScan *scan, const Batch **out, Error *error);
-/* Whether the pages so far are of version 1, and lie where the footer says, as every reader expects. */
-bool parquet_scan_has_usual_pages(const ParquetScan *scan);
 void parquet_scan_close(ParquetScan *scan);

@@ -180,12 +180,6 @@ Status parquet_scan_next(ParquetScan *scan, const Batch **out, Error *error) {
     return SILT_OK;
 }
 
-bool parquet_scan_has_usual_pages(const ParquetScan *scan) {
-    for (size_t i = 0; i < scan->reader_count; i++)
-        if (scan->readers[i].has_unusual_pages) return false;
-    return true;
-}
-
 void parquet_scan_close(ParquetScan *scan) {
     if (!scan) return;
     for (size_t i = 0; i < scan->reader_count; i++) chunk_reader_free(&scan->readers[i]);

@@ -161,7 +161,8 @@ void tally_free(Tally *tally) {
 static bool is_text(Bytes bytes) { return utf8_valid_size(bytes) == bytes.size; }
 
 static bool load_bounds(const Leaf *leaf, const StoredStatistics *stored, ParquetStatistics *out) {
-    if (!stored->min.data || leaf->unreadable_type || leaf->is_in_nanos || leaf->element->physical == PHYSICAL_INT96) return false;
+    if (!stored->min.data || leaf->unreadable_type || leaf->is_in_nanos || leaf->element->physical == PHYSICAL_INT96)
+        return false;
     if (type_is_bytes(leaf->type)) {
         out->min.bytes = stored->min;
         out->max.bytes = stored->max;

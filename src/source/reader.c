@@ -243,6 +243,13 @@ Status reader_next(Reader *reader, Batch *out, Error *error) {
     return SILT_OK;
 }
 
+/* A member of an archive is gone once the next is read, which may be before its last rows are written. */
+ParquetOrigin reader_origin(const Reader *reader) {
+    const FormatReader *format = reader->state.format;
+    if (!format || !format->origin || reader->archive || !reader->scan.result->fits) return (ParquetOrigin){0};
+    return format->origin(reader->state.format_state);
+}
+
 static Status gather_result(Reader *reader, Error *error) {
     ScanState *state = &reader->state;
     SplitResult *result = reader->scan.result;

@@ -5,6 +5,7 @@
  *   reader_begin, then reader_next until it gives no rows, then reader_finish. After a failure, begin another. */
 #pragma once
 
+#include "parquet/reader.h"
 #include "source/notes.h"
 #include "source/split.h"
 
@@ -28,6 +29,8 @@ void reader_close(Reader *reader);
 MUST_USE Status reader_begin(Reader *reader, const Split *split, SplitResult *result, Error *error);
 /* Replaces the content of `out`, which has the request's fields. It has no rows at the end. */
 MUST_USE Status reader_next(Reader *reader, Batch *out, Error *error);
+/* The row group of a Parquet file that the batch just given begins, if any. It lasts until the split is finished. */
+ParquetOrigin reader_origin(const Reader *reader);
 MUST_USE Status reader_finish(Reader *reader, Error *error);
 
 /* In place of the three, for a request of no columns: the evidence of a file's first rows alone, or of all of a later

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "parquet/reader.h"
 #include "source/notes.h"
 #include "source/split.h"
 
@@ -31,8 +32,10 @@ typedef struct {
     Status (*finish)(void *format, Error *error);
     /* Whether parts of one file, not packed, can be read side by side. NULL means never. */
     bool (*can_split)(const ReadRules *rules);
-    bool
-        is_text; /* It reads scan->input, which unpacks. Others read scan->store, where the file is already unpacked. */
+    /* It reads scan->input, which unpacks. Others read scan->store, where the file is already unpacked. */
+    bool is_text;
+    /* The row group that the block begins, if its chunks might be copied. May be NULL. */
+    ParquetOrigin (*origin)(void *format);
 } FormatReader;
 
 extern const FormatReader csv_reader, json_reader, xlsx_reader, xls_reader, parquet_reader;

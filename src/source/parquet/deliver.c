@@ -1,0 +1,259 @@
+#include "source/parquet/deliver.h"
+
+#include "base/utf8.h"
+#include "column/cast.h"
+#include "source/parquet/spell.h"
+#include "source/parquet/survey.h"
+
+/* The values of one part in the block. */
+typedef struct Slice {
+    Part *part;
+    const Column *values;
+    size_t count;             /* More than the column's own, if that is constant. */
+    const struct Slice *list; /* The nearest list or map around it, or NULL. */
+} Slice;
+
+static size_t row_of(const Slice *slice, size_t slot) {
+    for (const Slice *list = slice->list; list; list = list->list) {
+        const int32_t *offsets = column_offsets(list->values);
+        size_t owner = 0;
+        for (size_t count = list->count; count > 1; count -= count / 2)
+            owner += (size_t)offsets[owner + count / 2] <= slot ? count / 2 : 0;
+        slot = owner;
+    }
+    return slot;
+}
+
+static const HeadingColumn *heading_of(const Delivery *delivery, const Slice *slice) {
+    return scan_column(delivery->scan, slice->part->column);
+}
+
+static bool is_utf8(Bytes text) { return utf8_valid_size(text) == text.size; }
+
+/* ---- As text for the scan to read ---- */
+
+/* Whether the options, or a folder of the same name, have something to say about each value. */
+static bool needs_reading(const Scan *scan, const Part *part) {
+    const HeadingColumn *column = scan_column(scan, part->column);
+    if (type_is_nested(part->field->type) || part->field->type.kind == TYPE_BINARY) return false;
+    if (column->same_name != NO_COLUMN) return true;
+    bool has_other_pin = column->pin && column->pin->type.kind != TYPE_STRING;
+    return survey_is_text(part) && (has_other_pin || scan->rules->options->nulls.count);
+}
+
+static Status gather_spans(Delivery *delivery, const Slice *slice, Spans *out, Error *error) {
+    Buffer *text = &delivery->text;
+    size_t numbers_size = (slice->count + SPAN_SLACK) * sizeof(uint32_t);
+    if (!buffer_resize(&delivery->starts, numbers_size) || !buffer_resize(&delivery->sizes, numbers_size))
+        return error_no_memory(error);
+    *out = (Spans){NULL, BUFFER_ITEMS(&delivery->starts, uint32_t), BUFFER_ITEMS(&delivery->sizes, uint32_t),
+                   slice->count};
+    text->size = 0;
+    buffer_append_zeros(text, SPAN_FIRST_START);
+    for (size_t i = 0; i < slice->count; i++) {
+        size_t start = text->size;
+        bool is_null = column_is_null(slice->values, i);
+        if (!is_null) spell_value(slice->part, slice->values, i, text);
+        out->sizes[i] = (uint32_t)(text->size - start);
+        out->starts[i] = out->sizes[i] || is_null ? (uint32_t)start : SPAN_EMPTY_STRING;
+    }
+    spans_end(out);
+    buffer_append_zeros(text, SPAN_MARGIN);
+    out->text = text->data;
+    if (text->size > INT32_MAX) return error_set(error, SILT_LIMIT, "one batch of rows has more than 2 GiB of text");
+    return buffer_status(text, error);
+}
+
+static Status give_for_reading(Delivery *delivery, const Slice *slice, Error *error) {
+    TextValues values = {0};
+    TRY(gather_spans(delivery, slice, &values.spans, error));
+    if (survey_is_text(slice->part)) {
+        if (!buffer_resize(&delivery->is_text, bits_size(slice->count) + sizeof(uint64_t)))
+            return error_no_memory(error);
+        values.is_text = memset(delivery->is_text.data, UINT8_MAX, delivery->is_text.size);
+    }
+    if (slice->list) {
+        if (!buffer_resize(&delivery->rows, slice->count * sizeof(uint32_t))) return error_no_memory(error);
+        uint32_t *rows = BUFFER_ITEMS(&delivery->rows, uint32_t);
+        for (size_t i = 0; i < slice->count; i++) rows[i] = (uint32_t)row_of(slice, i);
+        values.rows = rows;
+    }
+    return scan_take_text(delivery->scan, slice->part->column, &values, error);
+}
+
+/* ---- Into the output ---- */
+
+static void copy_nulls(const Column *from, Column *out) {
+    out->count = from->count;
+    out->null_count = from->null_count;
+    out->constant = from->constant;
+    if (from->null_count) buffer_append(&out->validity, from->validity.data, bits_size(from->count));
+}
+
+/* All but the children. */
+static Status give_copy(const Column *from, Column *out, Error *error) {
+    copy_nulls(from, out);
+    buffer_append_bytes(&out->offsets, buffer_bytes(&from->offsets));
+    if (buffer_reserve(&out->values, from->values.size)) buffer_append_bytes(&out->values, buffer_bytes(&from->values));
+    return column_status(out, error);
+}
+
+static Status give_nulls(const Delivery *delivery, const Slice *slice, Column *out, Error *error) {
+    if (heading_of(delivery, slice)->parent == NO_COLUMN)
+        column_set_all_null(out, slice->count);
+    else
+        for (size_t i = 0; i < slice->count; i++) column_append_null(out);
+    return column_status(out, error);
+}
+
+static Status refuse_binary(Delivery *delivery, const Slice *slice, size_t slot, Error *error) {
+    const HeadingColumn *column = heading_of(delivery, slice);
+    if (column->pin)
+        return scan_misfit(delivery->scan, slice->part->column, row_of(slice, slot), BYTES("bytes that are not UTF-8"),
+                           error);
+    error_format(error, "column \"%s\" is text in other files, but here it has bytes that are not UTF-8", column->name);
+    error_hint(error, "Leave the column out with --exclude.");
+    return SILT_CORRUPT;
+}
+
+static Status give_strings(Delivery *delivery, const Slice *slice, bool as_json, Column *out, Error *error) {
+    const Column *values = slice->values;
+    Buffer *text = &delivery->text;
+    bool is_binary = values->type.kind == TYPE_BINARY && slice->part->meaning == MEANING_PLAIN;
+    for (size_t i = 0; i < slice->count; i++) {
+        bool is_null = column_is_null(values, i);
+        text->size = 0;
+        if (!is_null) (as_json ? spell_json : spell_value)(slice->part, values, i, text);
+        if (is_binary && text->size && !is_utf8(buffer_bytes(text))) {
+            TRY(refuse_binary(delivery, slice, i, error));
+            is_null = true;
+        }
+        if (is_null)
+            column_append_null(out);
+        else
+            column_append_bytes(out, buffer_bytes(text));
+    }
+    TRY(buffer_status(text, error));
+    return column_status(out, error);
+}
+
+/* Far enough from the ends of the range, which some writers use for infinity, that no offset overflows. */
+static bool has_zone_rules(int64_t micros) { return micros > INT64_MIN / 2 && micros < INT64_MAX / 2; }
+
+static void move_to_utc(const TimeZone *zone, Column *out) {
+    int64_t *micros = COLUMN_VALUES(out, int64_t);
+    for (size_t i = 0; i < out->count; i++)
+        if (!column_is_null(out, i) && has_zone_rules(micros[i])) micros[i] = time_zone_to_utc(zone, micros[i]);
+}
+
+static Status give_nanos(const Column *values, Column *out, Column *out_rests, Error *error) {
+    copy_nulls(values, out);
+    if (!buffer_resize(&out->values, values->count * sizeof(int64_t))) return error_no_memory(error);
+    for (size_t i = 0; i < values->count; i++) {
+        int32_t rest;
+        COLUMN_VALUES(out, int64_t)[i] = nanos_split(COLUMN_VALUES(values, Int128)[i], &rest);
+        if (out_rests) COLUMN_VALUES(out_rests, int32_t)[i] = rest;
+    }
+    return SILT_OK;
+}
+
+/* SILT_REFUSED if a value would change. */
+static Status give_timestamps(Delivery *delivery, const Slice *slice, Evidence evidence, Column *out, Error *error) {
+    const Column *values = slice->values;
+    Column *rests = scan_nanos_output(delivery->scan, slice->part->column);
+    if (evidence.seen & SEEN_NANOS && !rests) return SILT_REFUSED;
+    if (rests) {
+        copy_nulls(values, rests);
+        buffer_append_zeros(&rests->values, values->count * sizeof(int32_t));
+        TRY(column_status(rests, error));
+    }
+    TypeKind kind = values->type.kind;
+    if (kind == TYPE_DECIMAL)
+        TRY(give_nanos(values, out, rests, error));
+    else
+        TRY((kind == TYPE_DATE ? column_cast : give_copy)(values, out, error));
+    const TimeZone *zone = delivery->scan->rules->zone;
+    bool moves = zone && kind != TYPE_TIMESTAMP && slice->part->meaning != MEANING_INSTANT;
+    if (moves) move_to_utc(zone, out);
+    slice->part->is_unchanged = !moves && (kind == TYPE_TIMESTAMP || kind == TYPE_TIMESTAMP_NTZ);
+    return column_status(out, error);
+}
+
+/* SILT_REFUSED if a value would change. */
+static Status give_converted(Delivery *delivery, const Slice *slice, Evidence evidence, Column *out, Error *error) {
+    const Column *values = slice->values;
+    bool is_plain = slice->part->meaning == MEANING_PLAIN;
+    if (out->type.kind == TYPE_TIMESTAMP && evidence.seen & SEEN_ANY_MOMENT)
+        return give_timestamps(delivery, slice, evidence, out, error);
+    bool as_json = evidence_wants_json(scan_wanted(delivery->scan, slice->part->column)->evidence);
+    if (is_plain && !as_json && type_equal(values->type, out->type)) {
+        slice->part->is_unchanged = true;
+        return give_copy(values, out, error);
+    }
+    if (values->null_count == values->count) return give_nulls(delivery, slice, out, error);
+    if (out->type.kind == TYPE_STRING) return give_strings(delivery, slice, as_json, out, error);
+    return is_plain && type_family(values->type) == FAMILY_NUMBER ? column_cast(values, out, error) : SILT_REFUSED;
+}
+
+/* Under a pinned type, the parser of text finds the bad rows, and takes what it would from any other format. */
+static Status give_misfit(Delivery *delivery, const Slice *slice, Column *out, Error *error) {
+    Column *rests = scan_nanos_output(delivery->scan, slice->part->column);
+    column_clear(out);
+    if (rests) column_clear(rests);
+    if (heading_of(delivery, slice)->pin) return give_for_reading(delivery, slice, error);
+    return scan_misfit(delivery->scan, slice->part->column, 0, BYTES(""), error);
+}
+
+/* Otherwise what a nested value holds has, or will have, columns of its own. */
+static bool is_wanted_as_one_value(const Delivery *delivery, const Slice *slice) {
+    const WantedColumn *wanted = scan_wanted(delivery->scan, slice->part->column);
+    if (heading_of(delivery, slice)->pin) return true;
+    return wanted && (evidence_family(wanted->evidence) == FAMILY_TEXT || evidence_wants_json(wanted->evidence));
+}
+
+static Status give(Delivery *delivery, const Slice *slice, Error *error);
+
+static Status give_children(Delivery *delivery, const Slice *slice, Error *error) {
+    const Column *values = slice->values;
+    for (size_t i = 0; i < values->child_count; i++) {
+        Slice child = {&slice->part->children[i], &values->children[i], values->children[i].count,
+                       values->type.kind == TYPE_STRUCT ? slice->list : slice};
+        TRY(give(delivery, &child, error));
+    }
+    return SILT_OK;
+}
+
+static Status give(Delivery *delivery, const Slice *slice, Error *error) {
+    Part *part = slice->part;
+    Evidence evidence;
+    size_t slot;
+    Status status = survey_values(part, slice->values, &evidence, &slot, error);
+    if (status != SILT_OK)
+        return error_set(error, status, "column \"%s\": %s", heading_of(delivery, slice)->name, error->message);
+    part->is_unchanged = false;
+    if (needs_reading(delivery->scan, part)) return give_for_reading(delivery, slice, error);
+    scan_add_evidence(delivery->scan, part->column, evidence, slice->count ? row_of(slice, slot) : 0);
+
+    Column *out = scan_output(delivery->scan, part->column);
+    if (type_is_nested(slice->values->type) && !is_wanted_as_one_value(delivery, slice)) {
+        bool fits = out && type_equal(slice->values->type, out->type);
+        if (out) TRY(fits ? give_copy(slice->values, out, error) : give_misfit(delivery, slice, out, error));
+        return give_children(delivery, slice, error);
+    }
+    status = out ? give_converted(delivery, slice, evidence, out, error) : SILT_OK;
+    return status == SILT_REFUSED ? give_misfit(delivery, slice, out, error) : status;
+}
+
+Status deliver_values(Delivery *delivery, Part *part, const Column *values, Error *error) {
+    return give(delivery, &(Slice){part, values, delivery->row_count}, error);
+}
+
+void deliver_types(Scan *scan, const Part *part) {
+    if (!needs_reading(scan, part)) scan_add_evidence(scan, part->column, survey_declared(part), 0);
+    for (size_t i = 0; i < part->field->children.count; i++) deliver_types(scan, &part->children[i]);
+}
+
+void delivery_free(Delivery *delivery) {
+    Buffer *buffers[] = {&delivery->text, &delivery->starts, &delivery->sizes, &delivery->is_text, &delivery->rows};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
+}

@@ -1,0 +1,91 @@
+#include "source/parquet/parts.h"
+
+typedef struct {
+    Scan *scan;
+    const ParquetFile *file;
+    Arena *arena;
+    size_t first_column, next_leaf;
+    Error *error;
+} Builder;
+
+static size_t count_leaves(const Field *field) {
+    size_t count = !type_is_nested(field->type);
+    for (size_t i = 0; i < field->children.count; i++) count += count_leaves(&field->children.fields[i]);
+    return count;
+}
+
+static Status add_parts(Builder *builder, const Schema *stored, size_t parent, Parts *out);
+
+static Status refuse_half_map(const Builder *builder, const Part *map) {
+    error_format(builder->error, "--exclude would leave the map \"%s\" without its keys or its values",
+                 scan_column(builder->scan, map->column)->name);
+    error_hint(builder->error, "Exclude the whole map too.");
+    return SILT_UNSUPPORTED;
+}
+
+/* Leaves out->field NULL if the field is excluded, or all that it holds is. */
+static Status add_part(Builder *builder, const Field *stored, Field *field, Part *out) {
+    if (scan_column(builder->scan, out->column)->is_excluded) return SILT_OK;
+    *field = *stored;
+    if (type_is_nested(stored->type)) {
+        Parts children;
+        TRY(add_parts(builder, &stored->children, out->column, &children));
+        if (stored->type.kind == TYPE_MAP && children.schema.count < 2) return refuse_half_map(builder, out);
+        if (!children.schema.count) return SILT_OK;
+        field->children = children.schema;
+        out->children = children.items;
+    } else {
+        out->meaning = parquet_leaf_meaning(builder->file, out->leaf);
+    }
+    out->field = field;
+    return SILT_OK;
+}
+
+static Status add_parts(Builder *builder, const Schema *stored, size_t parent, Parts *out) {
+    *out =
+        (Parts){{ARENA_ARRAY(builder->arena, Field, stored->count)}, ARENA_ARRAY(builder->arena, Part, stored->count)};
+    TRY(arena_status(builder->arena, builder->error));
+    for (size_t i = 0; i < stored->count; i++) {
+        const Field *field = &stored->fields[i];
+        Part part = {.column = builder->first_column + i, .leaf = builder->next_leaf};
+        if (parent != NO_COLUMN)
+            TRY(scan_add_column(builder->scan, parent, field->name, 0, &part.column, builder->error));
+        TRY(add_part(builder, field, &out->schema.fields[out->schema.count], &part));
+        builder->next_leaf = part.leaf + count_leaves(field);
+        if (part.field) out->items[out->schema.count++] = part;
+    }
+    return SILT_OK;
+}
+
+Status parts_add(Scan *scan, const ParquetFile *file, Arena *arena, Parts *out, Error *error) {
+    const Schema *stored = parquet_file_schema(file);
+    Builder builder = {scan, file, arena, .error = error};
+    Buffer names = {0};
+    for (size_t i = 0; i < stored->count; i++)
+        buffer_append(&names, stored->fields[i].name, strlen(stored->fields[i].name) + 1);
+    Status status = buffer_status(&names, error);
+    if (status == SILT_OK) status = scan_add_header(scan, buffer_bytes(&names), &builder.first_column, error);
+    buffer_free(&names);
+    return status == SILT_OK ? add_parts(&builder, stored, NO_COLUMN, out) : status;
+}
+
+/* A table's keys are never null, so the levels beneath a key that may be mean something else. */
+static bool link_part(const Scan *scan, const Part *part, size_t parent, Buffer *links) {
+    const WantedColumn *wanted = scan_wanted(scan, part->column);
+    const Field *field = part->field;
+    if (!wanted) return true;
+    if (type_is_nested(field->type) && !type_equal(field->type, wanted->field->type)) return false;
+    if (field->type.kind == TYPE_MAP && !field->children.fields[0].required) return false;
+    size_t index = BUFFER_COUNT(links, ParquetLink);
+    ParquetLink link = {parent, wanted->position, part->leaf, part->is_unchanged};
+    BUFFER_PUSH(links, link);
+    for (size_t i = 0; i < field->children.count; i++)
+        if (!link_part(scan, &part->children[i], index, links)) return false;
+    return true;
+}
+
+bool parts_link(const Scan *scan, const Parts *parts, Buffer *links) {
+    for (size_t i = 0; i < parts->schema.count; i++)
+        if (!link_part(scan, &parts->items[i], SIZE_MAX, links)) return false;
+    return true;
+}

@@ -1,0 +1,404 @@
+"""Parquet files as sources: their types, alone and mixed; copied chunks; damage; and the public corpus."""
+
+import gzip
+import json
+import math
+import random
+import re
+import struct
+import uuid
+from datetime import UTC, date, datetime, time
+from decimal import Decimal
+
+import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from deltalake import DeltaTable
+
+from harness import HELD, SHARED, SILT, Mirror, each_shared
+
+
+def save(mirror, name, columns, **options):
+    path = mirror.write(name, b"")
+    pq.write_table(pa.table(columns), path, **options)
+    return path
+
+
+def save_column(mirror, name, values):
+    """A column `x`: an array goes in a Parquet file, and a string is the one value of a CSV file."""
+    if isinstance(values, str):
+        mirror.write(f"{name}.csv", f"x\n{values}\n")
+    else:
+        save(mirror, f"{name}.parquet", {"x": values})
+
+
+def loaded(mirror):
+    return DeltaTable(mirror.table).to_pyarrow_table(engine="datafusion")
+
+
+def column(mirror, name="x"):
+    """In the order of the source files, and within a small one in its own."""
+    rows = loaded(mirror).select(["__filepath__", name]).to_pylist()
+    return [row[name] for row in sorted(rows, key=lambda row: row["__filepath__"])]
+
+
+def held_message(mirror, *options, **run_options):
+    (held,) = mirror.sync(*options, status=HELD, **run_options)["held_files"]
+    return held["message"]
+
+
+def one(value, kind):
+    return pa.array([value], kind)
+
+
+def decimal(text, precision):
+    return one(Decimal(text), pa.decimal128(precision, len(text.partition(".")[2])))
+
+
+def utc(*parts):
+    return datetime(*parts, tzinfo=UTC)
+
+
+# ---- Types ----
+
+
+def test_declared_types_are_kept(mirror):
+    kinds = {
+        "boolean": one(True, pa.bool_()),
+        "byte": one(-128, pa.int8()),
+        "short": one(-32768, pa.int16()),
+        "integer": one(7, pa.int32()),
+        "long": one(2**63 - 1, pa.int64()),
+        "float": one(1.5, pa.float32()),
+        "double": one(0.1, pa.float64()),
+        "decimal(7,2)": decimal("-1.50", 7),
+        "date": one(date(2024, 2, 29), pa.date32()),
+        "timestamp": one(utc(2024, 1, 1, 12), pa.timestamp("ms", "UTC")),
+        "string": one("007", pa.string()),
+        "binary": one(b"\xff\0", pa.binary()),
+    }
+    save(mirror, "a.parquet", {f"c{i}": values for i, values in enumerate(kinds.values())})
+    mirror.sync()
+    assert list(mirror.schema().values()) == list(kinds)
+    assert list(mirror.rows()) == [tuple(values[0].as_py() for values in kinds.values())]
+
+
+def test_a_file_with_no_rows_still_gives_its_types(mirror):
+    save(mirror, "a.parquet", {"x": pa.array([], pa.int16())})
+    save(mirror, "b.parquet", {"x": one(1, pa.int8())})
+    mirror.sync()
+    assert mirror.schema() == {"x": "short"}
+
+
+MIXES = [
+    (one(1, pa.int32()), one(2**40, pa.int64()), "long", [1, 2**40]),
+    (one(-1, pa.int8()), one(255, pa.uint8()), "short", [-1, 255]),
+    (one(-9, pa.int16()), one(0.5, pa.float32()), "float", [-9, 0.5]),
+    (one(2**24 + 1, pa.int32()), one(0.5, pa.float32()), "double", [2**24 + 1, 0.5]),
+    (one(0.1, pa.float32()), one(0.1, pa.float64()), "double", [13421773 / 2**27, 0.1]),
+    (one(2**60, pa.int64()), one(0.5, pa.float64()), "double", [2**60, 0.5]),
+    (decimal("123.4", 4), decimal("0.567", 4), "decimal(6,3)", [Decimal("123.4"), Decimal("0.567")]),
+    (one(5, pa.int32()), decimal("0.25", 3), "decimal(12,2)", [5, Decimal("0.25")]),
+    (decimal("0.10", 30), one(0.5, pa.float64()), "double", [0.1, 0.5]),
+    (one(1, pa.int8()), "2", "long", [1, 2]),
+    (one(1.5, pa.float32()), "0.1", "double", [1.5, 0.1]),
+    ("0.125", decimal("1.50", 5), "decimal(38,3)", [Decimal("0.125"), Decimal("1.5")]),
+    ("0.5", one(2**53 + 1, pa.int64()), "decimal(38,1)", [Decimal("0.5"), 2**53 + 1]),
+    (one(date(2024, 1, 1), pa.date32()), "2024-01-02 03:00", "timestamp", [utc(2024, 1, 1), utc(2024, 1, 2, 3)]),
+    (pa.nulls(1), one(1, pa.int8()), "byte", [None, 1]),
+    (one(1, pa.int8()), one(None, pa.string()), "byte", [1, None]),
+    (pa.nulls(1), pa.array([{"a": 1}]), None, [None, {"a": 1}]),
+    (one([], pa.list_(pa.null())), pa.array([[1]]), None, [[], [1]]),
+    (one([1], pa.list_(pa.int8())), one([0.5], pa.list_(pa.float64())), None, [[1], [0.5]]),
+    (pa.array([{"a": 1}]), pa.array([{"b": "z", "A": 0.5}]), None, [{"a": 1, "b": None}, {"a": 0.5, "b": "z"}]),
+]
+
+
+@pytest.mark.parametrize(("first", "second", "widened", "values"), MIXES)
+@pytest.mark.parametrize("in_two_passes", [False, True])
+def test_types_that_differ_widen(mirror, first, second, widened, values, in_two_passes):
+    save_column(mirror, "a", first)
+    if in_two_passes:
+        mirror.sync()
+    save_column(mirror, "b", second)
+    mirror.sync()
+    assert not widened or mirror.schema()["x"] == widened
+    assert column(mirror) == values
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "texts"),
+    [
+        (one(0.5, pa.float64()), one(2**53 + 1, pa.int64()), ["0.5", "9007199254740993"]),
+        (one(1e300, pa.float64()), decimal("0.1234567890123456789", 20), ["1e+300", "0.1234567890123456789"]),
+        (decimal("1", 38), decimal("0.5", 2), ["1", "0.5"]),
+        (one(True, pa.bool_()), one(1, pa.timestamp("ns", "UTC")), ["true", "1970-01-01T00:00:00.000000001Z"]),
+        (one("é".encode(), pa.binary()), one("z", pa.string()), ["é", "z"]),
+        (
+            pa.array([{"a": [0.5, math.nan, None], "b": 'say "hi"', "c": b"\xff"}]),
+            one([(1, date(2024, 1, 1))], pa.map_(pa.int8(), pa.date32())),
+            ['{"a":[0.5,"NaN",null],"b":"say \\"hi\\"","c":"0xFF"}', '{"1":"2024-01-01"}'],
+        ),
+    ],
+)
+def test_types_that_share_only_text_hold_the_later_file(mirror, first, second, texts):
+    save_column(mirror, "a", first)
+    mirror.sync()
+    save_column(mirror, "b", second)
+    assert "into text" in held_message(mirror)
+    mirror.sync("--on-type-change", "widen")
+    assert column(mirror) == texts
+
+
+def test_types_that_delta_lacks(mirror):
+    name = uuid.UUID("00112233-4455-6677-8899-aabbccddeeff")
+    columns = {
+        "ms": one(time(1, 2, 3, 4000), pa.time32("ms")),
+        "ns": one(86399_000000001, pa.time64("ns")),
+        "id": one(name.bytes, pa.uuid()),
+        "half": one(1.5, pa.float32()).cast(pa.float16()),
+    }
+    save(mirror, "a.parquet", columns)
+    duckdb.sql("select interval '14 months 3 days 4.5 seconds' as span").write_parquet(str(mirror.source / "b.parquet"))
+    mirror.sync()
+    assert set(mirror.rows()) == {
+        ("01:02:03.004", "23:59:59.000000001", str(name), 1.5, None),
+        (None, None, None, None, "P14M3DT4.500S"),
+    }
+
+
+def test_a_type_with_no_mapping_is_settled_by_exclude(mirror):
+    save(mirror, "a.parquet", {"x": [1], "wide": one(Decimal(1), pa.decimal256(40, 0))})
+    assert re.search('"wide".*more than 38 digits', held_message(mirror))
+    mirror.sync("--exclude", "wide")
+    assert list(mirror.rows()) == [(1,)]
+
+
+@pytest.mark.parametrize("as_int96", [False, True])
+def test_nanoseconds_are_kept(mirror, as_int96):
+    times = pa.array([1_000_000_123, -1, None], pa.timestamp("ns", "UTC"))
+    columns = {
+        "x": times,
+        "s": pa.StructArray.from_arrays([times], ["t"]),
+        "l": pa.ListArray.from_arrays([0, 1, 1, 1], times),
+    }
+    save(mirror, "a.parquet", columns, use_deprecated_int96_timestamps=as_int96)
+    save_column(mirror, "b", one(5, pa.timestamp("us", "UTC")))
+    mirror.sync()
+    first = utc(1970, 1, 1, 0, 0, 1)
+    assert column(mirror) == [first, utc(1969, 12, 31, 23, 59, 59, 999999), None, utc(1970, 1, 1, 0, 0, 0, 5)]
+    assert column(mirror, "x__ns") == [123, 999, None, 0]
+    assert column(mirror, "s")[0] == {"t": first, "t__ns": 123}
+    assert column(mirror, "l")[0] == ["1970-01-01T00:00:01.000000123Z"]
+
+
+def test_only_times_with_no_zone_follow_time_zone(mirror):
+    noon = datetime(2024, 7, 1, 12)
+    kinds = [pa.timestamp(unit, zone) for zone in (None, "UTC") for unit in ("us", "ns")]
+    save(mirror, "a.parquet", {f"c{i}": pa.array([noon] * 40_000, kind) for i, kind in enumerate(kinds)})
+    mirror.sync("--time-zone", "Europe/Berlin")
+    assert list(mirror.rows()) == [(utc(2024, 7, 1, 10),) * 2 + (utc(2024, 7, 1, 12),) * 2]
+
+
+@pytest.mark.parametrize(
+    ("values", "pin", "kept"),
+    [
+        (pa.array([1, 300, -128]), "byte", [1, -128]),
+        (pa.array([1.0, 1.5, None]), "long", [1, None]),
+        (pa.array([1.25, 1.255, 3.0]), "decimal(4,2)", [Decimal("1.25"), 3]),
+        (pa.array(["007", "x", "1.0"]), "integer", [7, 1]),
+        (pa.array([0, 2, 1]), "boolean", [False, True]),
+        (pa.array([b"a", b"\xff", b""]), "string", ["a", ""]),
+        (pa.array([0, 1, 86_400_000], pa.timestamp("ms", "UTC")), "date", [date(1970, 1, 1), date(1970, 1, 2)]),
+    ],
+)
+def test_a_value_that_a_pin_would_change_is_a_bad_row(mirror, values, pin, kept):
+    save(mirror, "a.parquet", {"x": values, "n": [[1], [2], [3]]})
+    (held,) = mirror.sync("--type", f"x={pin}", status=HELD)["held_files"]
+    assert held["line"] == 2
+    mirror.sync("--type", f"x={pin}", "--on-error", "skip-rows")
+    assert (mirror.schema()["x"], column(mirror), column(mirror, "n")) == (pin, kept, [[1], [3]])
+    (rejects,) = mirror.table.glob("_silt/rejects/*")
+    assert json.loads(rejects.read_text())["line"] == 2
+
+
+def test_strings_stay_text_but_for_null_words(mirror):
+    save_column(mirror, "a", pa.array(["1", "-", "", "NULL"]))
+    mirror.sync("--null", "-")
+    assert column(mirror) == ["1", None, "", "NULL"]
+
+
+def test_a_column_that_restates_its_folder_is_no_repeat(mirror):
+    save(mirror, "year=2024/a.parquet", {"x": [1, 2], "year": [2024, 2024]})
+    mirror.sync()
+    assert mirror.schema() == {"x": "long", "year": "long"}
+
+
+def test_excluded_columns_are_never_read(mirror):
+    path = save(mirror, "a.parquet", {"secret": ["hush"], "x": [{"Secret": "hush", "kept": 1}]}, compression="none")
+    content, group = bytearray(path.read_bytes()), pq.read_metadata(path).row_group(0)
+    for chunk in (group.column(0), group.column(1)):
+        start = chunk.dictionary_page_offset
+        content[start : start + chunk.total_compressed_size] = b"\xff" * chunk.total_compressed_size
+    path.write_bytes(content)
+    mirror.sync("--exclude", "secret")
+    assert (list(mirror.schema()), column(mirror)) == (["x"], [{"kept": 1}])
+
+
+def test_a_packed_file(mirror):
+    path = save(mirror, "a.parquet", {"x": range(50_000)})
+    mirror.write("a.parquet.gz", gzip.compress(path.read_bytes(), 1))
+    path.unlink()
+    mirror.sync()
+    assert sorted(column(mirror)) == list(range(50_000))
+
+
+# ---- Large row groups ----
+
+
+def orders(count):
+    choose = random.Random(count)
+    return pa.table(
+        {
+            "id": range(count),
+            "word": [choose.choice(["ash", "elm", "oak", None]) for _ in range(count)],
+            "real": [choose.random() for _ in range(count)],
+            "tags": [[{"n": n % 7}] * (n % 3) if n % 11 else None for n in range(count)],
+            "at": pa.array(range(count), pa.timestamp("ms", "UTC")),
+        }
+    )
+
+
+def stored_chunks(path):
+    """The bytes of each chunk, by column."""
+    with open(path, "rb") as file:
+        content, footer = file.read(), pq.read_metadata(path)
+    for group in map(footer.row_group, range(footer.num_row_groups)):
+        for chunk in map(group.column, range(group.num_columns)):
+            start = chunk.dictionary_page_offset or chunk.data_page_offset
+            yield chunk.path_in_schema, content[start : start + chunk.total_compressed_size]
+
+
+@pytest.mark.parametrize(
+    ("options", "copied"),
+    [
+        ({"write_statistics": False, "data_page_version": "1.0"}, {"id", "word", "real", "tags.list.element.n"}),
+        (
+            {"data_page_version": "2.0", "use_dictionary": False, "column_encoding": {"real": "BYTE_STREAM_SPLIT"}},
+            {"id", "word", "tags.list.element.n"},
+        ),
+        ({"compression": "zstd"}, set()),
+        ({"row_group_size": 3000}, set()),
+    ],
+)
+def test_chunks_that_suit_the_table_are_copied(mirror, options, copied):
+    rows = orders(45_000)
+    source = save(mirror, "day=1/a.parquet", rows, **{"row_group_size": 20_000} | options)
+    mirror.sync()
+    written = {chunk for path in mirror.data_files() for chunk in stored_chunks(path)}
+    assert {name for name, _ in written & set(stored_chunks(source))} == copied
+    assert sorted(loaded(mirror).select(rows.column_names).to_pylist(), key=lambda row: row["id"]) == rows.to_pylist()
+
+    for path in mirror.data_files():
+        file = pq.ParquetFile(path)
+        for index in range(file.num_row_groups):
+            group = file.read_row_group(index)
+            for position, name in enumerate(["id", "word", "real"]):
+                known, values = file.metadata.row_group(index).column(position).statistics, group[name].drop_null()
+                found = (min(values.to_pylist()), max(values.to_pylist()), len(group) - len(values))
+                assert (known.min, known.max, known.null_count) == found
+
+
+def test_a_bad_row_is_named_and_dropped_in_a_late_row_group(mirror):
+    save(mirror, "a.parquet", {"id": range(200_000), "x": [1] * 199_998 + [999, 1]}, row_group_size=40_000)
+    (held,) = mirror.sync("--type", "x=byte", status=HELD)["held_files"]
+    assert held["line"] == 199_999
+    mirror.sync("--type", "x=byte", "--on-error", "skip-rows")
+    assert sorted(column(mirror, "id")) == [*range(199_998), 199_999]
+
+
+# ---- Damage ----
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda content: content[:-100], "cut short"),
+        (lambda content: content.replace(b"row 59990", b"row 5999\xff"), "not UTF-8"),
+        (lambda content: content.replace(b"\t\0\0\0row 59990", b"\t\0\0\x7frow 59990"), "damaged"),
+    ],
+)
+def test_a_damaged_file_never_enters_the_table(mirror, damage, words):
+    save_column(mirror, "a", pa.array(["good"]))
+    rows = {"x": [f"row {n}" for n in range(60_000)]}
+    path = save(mirror, "b.parquet", rows, compression="none", use_dictionary=False, row_group_size=20_000)
+    path.write_bytes(damage(path.read_bytes()))
+    assert words in held_message(mirror)
+    assert column(mirror) == ["good"]
+
+
+def zigzag(number):
+    number, out = number * 2, b""
+    while number >= 0x80:
+        number, out = number >> 7, out + bytes([number & 0x7F | 0x80])
+    return out + bytes([number])
+
+
+@pytest.mark.parametrize(("claimed", "words"), [(5 * 10**9, "claims 5000000000 values"), (2 * 10**9, "pages end")])
+def test_a_footer_that_claims_billions_of_values(mirror, claimed, words):
+    path = save(mirror, "a.parquet", {"x": range(12_345)})
+    content = path.read_bytes()
+    start = len(content) - 8 - struct.unpack("<I", content[-8:-4])[0]
+    footer = content[start:-8].replace(b"\x16" + zigzag(12_345), b"\x16" + zigzag(claimed))
+    path.write_bytes(content[:start] + footer + struct.pack("<I", len(footer)) + b"PAR1")
+    # A sanitizer's own mappings would pass any cap.
+    cap = [] if b"__asan_init" in SILT.read_bytes() else ["prlimit", f"--data={256 << 20}"]
+    assert words in held_message(mirror, under=cap)
+
+
+# ---- apache/parquet-testing ----
+
+CORPUS = sorted(SHARED.glob("corpora/parquet/**/*.parquet*"))
+REFUSALS = {
+    "encrypt_columns_and_footer.parquet.encrypted": "encrypted",
+    "encrypt_columns_plaintext_footer.parquet.encrypted": "encrypted",
+}
+
+
+def comparable(value):
+    """Timestamps as microseconds, which reach past Python's years, and uint64 as the decimal that holds it."""
+    if not value.is_valid:
+        return None
+    if isinstance(value, pa.StructScalar):
+        return {name: comparable(field) for name, field in value.items()}
+    if isinstance(value, pa.TimestampScalar):
+        return value.cast(pa.timestamp("us", value.type.tz)).value
+    return Decimal(value.as_py()) if isinstance(value, pa.UInt64Scalar) else value.as_py()
+
+
+def read_independently(path):
+    if path.name == "incorrect_map_schema.parquet":  # pyarrow refuses keys that are not marked as required.
+        return duckdb.read_parquet(str(path)).arrow().read_all()
+    if path.name == "int96_from_spark.parquet":  # pyarrow misreads the last. These are the values that Spark was given.
+        micros = [1704141296123456, 1704070800000000, 253402225200000000, 1735599600000000, None, 9089380393200000000]
+        return pa.table({"a": pa.array(micros, pa.timestamp("us"))})
+    return pq.read_table(path)
+
+
+@each_shared("path", CORPUS)
+def test_the_corpus(tmp_path, path):
+    mirror = Mirror(path.parent, tmp_path / "table")
+    options = ("--format", "parquet", "--no-subfolders", "--only", path.name)
+    if path.name in REFUSALS:
+        assert REFUSALS[path.name] in held_message(mirror, *options)
+        return
+    mirror.sync(*options)
+    expected = read_independently(path)
+    assert list(mirror.schema()) == expected.column_names
+    rows = loaded(mirror)
+    found, wanted = (
+        sorted(map(repr, zip(*(map(comparable, table[name]) for name in expected.column_names), strict=True)))
+        for table in (rows, expected)
+    )
+    assert found == wanted
