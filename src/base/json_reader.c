@@ -1,62 +1,12 @@
 #include "base/json_reader.h"
 
-#include <utf8proc.h>
-
+#include "base/json_escape.h"
 #include "base/text.h"
 #include "base/utf8.h"
 
-enum { HIGH_SURROGATE = 0xD800, LOW_SURROGATE = 0xDC00, SURROGATE_BITS = 10, REPLACEMENT_CHARACTER = 0xFFFD };
-#define UNICODE_ESCAPE_SIZE (sizeof "\\u0000" - 1)
-
-/* What follows a backslash, and the byte that it stands for. */
-static const uint8_t short_escapes[256] = {
-    ['"'] = '"', ['\\'] = '\\', ['/'] = '/', ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t',
-};
-
-/* ---- Strings ---- */
-
-/* The UTF-16 unit in the \u escape that starts `text`; -1 if there is no such escape. */
-static int32_t unicode_escape(Bytes text) {
-    if (text.size < UNICODE_ESCAPE_SIZE || !bytes_starts_with(text, BYTES("\\u"))) return -1;
-    int32_t unit = 0;
-    for (size_t i = 2; i < UNICODE_ESCAPE_SIZE; i++) {
-        uint8_t digit = text.data[i], letter = (uint8_t)((digit | 0x20) - 'a');
-        if (!is_digit(digit) && letter >= 6) return -1;
-        unit = unit * 16 + (is_digit(digit) ? digit - '0' : letter + 10);
-    }
-    return unit;
-}
-
-static bool is_surrogate(int32_t unit, int32_t half) { return unit >= half && unit < half + (1 << SURROGATE_BITS); }
-
-static int32_t take_escaped_character(Bytes text, size_t *offset) {
-    int32_t first = unicode_escape(bytes_from(text, *offset));
-    *offset += UNICODE_ESCAPE_SIZE;
-    if (!is_surrogate(first, HIGH_SURROGATE)) return is_surrogate(first, LOW_SURROGATE) ? REPLACEMENT_CHARACTER : first;
-    int32_t second = unicode_escape(bytes_from(text, *offset));
-    if (!is_surrogate(second, LOW_SURROGATE)) return REPLACEMENT_CHARACTER;
-    *offset += UNICODE_ESCAPE_SIZE;
-    return 0x10000 + ((first - HIGH_SURROGATE) << SURROGATE_BITS) + (second - LOW_SURROGATE);
-}
-
-/* No escape is shorter than what it stands for, so a copy is decoded in place. */
 static Bytes decode(Bytes text, Arena *arena) {
-    uint8_t *out = (uint8_t *)arena_text(arena, text);
-    if (!out) return (Bytes){0};
-    const uint8_t *first_escape = memchr(text.data, '\\', text.size);
-    size_t size = first_escape ? (size_t)(first_escape - text.data) : text.size;
-    for (size_t offset = size; offset < text.size;) {
-        if (text.data[offset] != '\\') {
-            out[size++] = text.data[offset++];
-        } else if (text.data[offset + 1] != 'u') {
-            out[size++] = short_escapes[text.data[offset + 1]];
-            offset += 2;
-        } else {
-            size += (size_t)utf8proc_encode_char(take_escaped_character(text, &offset), out + size);
-        }
-    }
-    out[size] = '\0';
-    return (Bytes){out, size};
+    uint8_t *out = ARENA_ARRAY(arena, uint8_t, text.size + 1);
+    return (Bytes){out, out ? json_unescape(text, out) : 0};
 }
 
 /* ---- Tokens ---- */
@@ -96,12 +46,10 @@ static void skip_plain_text(Cursor *text) {
 static Status take_string(Cursor *text, Error *error) {
     text->offset++;
     for (skip_plain_text(text); peek(text) == '\\'; skip_plain_text(text)) {
-        if (cursor_left(text) > 1 && short_escapes[text->data[text->offset + 1]])
-            text->offset += 2;
-        else if (unicode_escape(rest_of(text)) >= 0)
-            text->offset += UNICODE_ESCAPE_SIZE;
-        else
-            return expected(text, "an escape such as \\n or \\u00e9", error);
+        int32_t character;
+        size_t size = json_escape_read(rest_of(text), &character);
+        if (!size) return expected(text, "an escape such as \\n or \\u00e9", error);
+        text->offset += size;
     }
     return take(text, '"') ? SILT_OK : expected(text, "the quote that ends a string", error);
 }

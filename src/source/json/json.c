@@ -1,3 +1,98 @@
-#include "source/scan.h"
+#include <stdlib.h>
 
-const FormatReader json_reader = {0};
+#include "source/json/json_columns.h"
+#include "source/json/json_records.h"
+#include "source/json/json_values.h"
+
+typedef struct {
+    Scan *scan;
+    JsonRecords records;
+    JsonColumns columns;
+    JsonValues values;
+    uint64_t row_count;
+    Buffer wrapper_hint; /* Empty unless the first record holds an array of objects. */
+} JsonFile;
+
+static Status json_open(Scan *scan, void **out, Error *error) {
+    JsonFile *json = *out = calloc(1, sizeof *json);
+    if (!json) return error_no_memory(error);
+    json->scan = scan;
+    json->values = (JsonValues){scan, &json->records.window};
+    return SILT_OK;
+}
+
+static void json_close(void *format) {
+    JsonFile *json = format;
+    if (!json) return;
+    json_records_free(&json->records);
+    json_columns_free(&json->columns);
+    json_values_free(&json->values);
+    buffer_free(&json->wrapper_hint);
+    free(json);
+}
+
+static Status json_begin(void *format, Error *error) {
+    JsonFile *json = format;
+    Scan *scan = json->scan;
+    json->row_count = json->wrapper_hint.size = 0;
+    json_columns_restart(&json->columns);
+    TRY(json_records_begin(&json->records, scan, error));
+    if (scan->split->range.start == 0 && scan->input->has_mark && scan->input->encoding)
+        notes_add(scan->notes, (SiltNote){.file = scan->path}, "read as %s, as its byte order mark says",
+                  scan->input->encoding);
+    return scan_begin_section(scan, &(SectionStart){.is_typed = true}, error);
+}
+
+static Status json_next_block(void *format, size_t *out_row_count, Error *error) {
+    JsonFile *json = format;
+    JsonRecords *records = &json->records;
+    TRY(json_records_next(records, error));
+    *out_row_count = json_value_count(records->tree.root);
+    if (!json->row_count && *out_row_count == 1) json_records_hint(records, &json->wrapper_hint);
+    json->row_count += *out_row_count;
+    return json_columns_add(&json->columns, json->scan, &records->tree, &records->window, error);
+}
+
+static Status json_read_column(void *format, size_t column, Error *error) {
+    JsonFile *json = format;
+    return json_values_read(&json->values, json_columns_path(&json->columns, column),
+                            json_value_count(json->records.tree.root), error);
+}
+
+static uint64_t json_line_of(void *format, size_t row) {
+    JsonRecords *records = &((JsonFile *)format)->records;
+    return json_window_line(&records->window, json_values(records->tree.root)[row].start);
+}
+
+static Bytes json_text_of(void *format, size_t row) {
+    const JsonRecords *records = &((JsonFile *)format)->records;
+    JsonValue record = json_values(records->tree.root)[row];
+    return (Bytes){records->window.text.data + record.start, record.size};
+}
+
+static Status json_finish(void *format, Error *error) {
+    JsonFile *json = format;
+    Scan *scan = json->scan;
+    json_records_finish(&json->records);
+    bool is_whole_file = scan->split->range.start == 0 &&
+                         (!scan->result->next_row || scan->result->next_row == scan->split->object->size);
+    if (is_whole_file && json->row_count == 1 && json->wrapper_hint.size && json->records.layout != LAYOUT_ARRAYS)
+        notes_add(scan->notes, (SiltNote){.file = scan->path, .hint = buffer_text(&json->wrapper_hint)},
+                  "the file is one object that holds an array of objects, and gives one row");
+    return buffer_status(&json->wrapper_hint, error);
+}
+
+static bool json_can_split(const ReadRules *rules) { return !rules->options->encoding; }
+
+const FormatReader json_reader = {
+    .open = json_open,
+    .close = json_close,
+    .begin = json_begin,
+    .next_block = json_next_block,
+    .read_column = json_read_column,
+    .line_of = json_line_of,
+    .text_of = json_text_of,
+    .finish = json_finish,
+    .can_split = json_can_split,
+    .is_text = true,
+};

@@ -1,0 +1,12 @@
+/* json_escape.h: the backslash escapes in JSON's strings. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* The size of the escape that starts `text`, a whole surrogate pair counting as one; 0 if it is no escape.
+ * *out_character is -1 for half a pair, which is no character. */
+size_t json_escape_read(Bytes text, int32_t *out_character);
+
+/* Decodes what lies between a string's quotes, whose escapes have been checked, and returns its size. That is never
+ * more than text.size. Half a surrogate pair becomes U+FFFD. */
+size_t json_unescape(Bytes text, uint8_t *out);

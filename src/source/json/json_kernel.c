@@ -1,0 +1,247 @@
+/* One pass, with no index of tokens. Records repeat themselves, so all that lies between two values (comma,
+ * indentation, key and colon) is checked by one comparison with the place where it last came; a value's end takes one
+ * more. */
+#include "source/json/json_kernel.h"
+
+#include "base/block.h"
+#include "base/json_escape.h"
+#include "base/text.h"
+
+/* Every function here that returns a position returns 0 once the parser has failed. */
+
+static size_t fail(JsonParser *parser, size_t position, Status status) {
+    parser->status = status;
+    parser->fault = position;
+    return 0;
+}
+
+/* ---- Strings, numbers and words ---- */
+
+static size_t take_escape(JsonParser *parser, size_t at) {
+    int32_t character;
+    size_t size = json_escape_read((Bytes){parser->text + at, parser->size - at}, &character);
+    if (!size) return json_expected(parser, at, "an escape such as \\n or \\u00e9");
+    if (character >= 0) return at + size;
+    return fail(parser, at,
+                error_set(parser->error, SILT_CORRUPT, "%.*s is half of a surrogate pair, which UTF-8 cannot hold",
+                          (int)size, (const char *)parser->text + at));
+}
+
+static ALWAYS_INLINE size_t take_string(JsonParser *parser, const uint8_t *text, size_t at, ValueKind *out_kind) {
+    *out_kind = VALUE_STRING;
+    for (at++;;) {
+        Block block = block_load(text + at);
+        uint64_t stops = block_equal(block, '"') | block_equal(block, '\\') | ~block_at_least(block, ' ');
+        if (UNLIKELY(!stops)) {
+            at += BLOCK_BYTES;
+            continue;
+        }
+        at += bits_first(stops);
+        if (LIKELY(text[at] == '"')) return at + 1;
+        if (text[at] != '\\') return json_expected(parser, at, "the quote that ends a string");
+        *out_kind = VALUE_ESCAPED_STRING;
+        at = take_escape(parser, at);
+        if (!at) return 0;
+    }
+}
+
+static size_t take_digits(JsonParser *parser, size_t at) {
+    if (!is_digit(parser->text[at])) return json_expected(parser, at, "a digit");
+    while (is_digit(parser->text[at])) at++;
+    return at;
+}
+
+static ALWAYS_INLINE size_t take_word(JsonParser *parser, size_t at, Bytes word) {
+    return memcmp(parser->text + at, word.data, word.size) == 0 ? at + word.size : json_expected(parser, at, "a value");
+}
+
+/* NaN and Infinity are not JSON, but Python writes them. */
+static size_t take_any_number(JsonParser *parser, size_t at) {
+    const uint8_t *text = parser->text;
+    if (text[at] == 'N') return take_word(parser, at, BYTES("NaN"));
+    bool negative = text[at] == '-';
+    at += negative;
+    if (text[at] == 'I') return take_word(parser, at, BYTES("Infinity"));
+    if (!negative && !is_digit(text[at])) return json_expected(parser, at, "a value");
+    if (text[at] == '0' && is_digit(text[at + 1])) return json_expected(parser, at, "a number with no leading zero");
+    at = take_digits(parser, at);
+    if (at && text[at] == '.') at = take_digits(parser, at + 1);
+    if (at && (text[at] | 0x20) == 'e') at = take_digits(parser, at + 1 + (text[at + 1] == '+' || text[at + 1] == '-'));
+    return at;
+}
+
+/* Takes -12.5 and its like without a branch on the sign, the point or the length. */
+static ALWAYS_INLINE size_t take_number(JsonParser *parser, const uint8_t *text, size_t at) {
+    Block block = block_load(text + at);
+    uint64_t digits = block_at_least(block, '0') & ~block_at_least(block, '9' + 1);
+    uint64_t first = (block_equal(block, '-') & 1) + 1;
+    /* Adding a bit at the start of a run carries it to just past the end. */
+    uint64_t past_whole = (digits + first) & ~digits, point = past_whole & block_equal(block, '.');
+    uint64_t past = ((digits | point) + first) & ~(digits | point);
+    uint64_t missing_digits = (first | point << 1) & ~digits;
+    uint64_t leading_zero = first & block_equal(block, '0') & digits >> 1;
+    if (UNLIKELY(!past || missing_digits | leading_zero)) return take_any_number(parser, at);
+    size_t end = at + bits_first(past);
+    return UNLIKELY((text[end] | 0x20) == 'e') ? take_any_number(parser, at) : end;
+}
+
+/* ---- Values ---- */
+
+static size_t take_object(JsonParser *parser, JsonPath *path, uint32_t slot, size_t at, unsigned depth);
+static size_t take_array(JsonParser *parser, JsonPath *path, size_t at, unsigned depth);
+
+static ALWAYS_INLINE size_t take_value(JsonParser *parser, const uint8_t *text, JsonPath *path, uint32_t slot,
+                                       size_t at, unsigned depth) {
+    ValueKind kind = VALUE_WORD;
+    size_t end;
+    if (UNLIKELY(text[at] <= ' ')) at = json_skip_space(text, at);
+    uint8_t first = text[at];
+    if (first == '"') {
+        end = take_string(parser, text, at, &kind);
+    } else if (first < '[') {
+        end = take_number(parser, text, at);
+    } else if (first == '{' || first == '[') {
+        if (UNLIKELY(depth == JSON_DEPTH_MAX)) return json_too_deep(parser, at);
+        JsonPath *inner = path && !path->is_opaque ? path : NULL;
+        kind = first == '{' ? VALUE_OBJECT : VALUE_ARRAY;
+        end = first == '{' ? take_object(parser, inner, slot, at + 1, depth + 1)
+                           : take_array(parser, inner, at + 1, depth + 1);
+    } else if (first == 'n') {
+        kind = VALUE_NULL;
+        end = take_word(parser, at, BYTES("null"));
+    } else {
+        bool is_false = first == 'f';
+        uint32_t word = load_u32(text + at + is_false);
+        if (UNLIKELY(word != (is_false ? load_u32("alse") : load_u32("true"))))
+            return json_expected(parser, at, "a value");
+        end = at + sizeof word + is_false;
+    }
+    if (UNLIKELY(!end || !path)) return end;
+    Buffer *values = &path->values;
+    if (UNLIKELY(!buffer_reserve(values, sizeof(JsonValue)))) return fail(parser, at, error_no_memory(parser->error));
+    *(JsonValue *)(void *)(values->data + values->size) = (JsonValue){slot, (uint32_t)at, (uint32_t)(end - at), kind};
+    values->size += sizeof(JsonValue);
+    path->free_slot = slot + 1;
+    return end;
+}
+
+static ALWAYS_INLINE size_t skip_indentation(const uint8_t *text, size_t at) {
+    if (text[at] > ' ') return at;
+    Block block = block_load(text + at);
+    uint64_t others = ~(block_equal(block, ' ') | block_equal(block, '\n'));
+    return json_skip_space(text, at + bits_first(others | UINT64_C(1) << 63));
+}
+
+static size_t take_array(JsonParser *parser, JsonPath *path, size_t at, unsigned depth) {
+    const uint8_t *text = parser->text;
+    if (path && !path->element) {
+        Status status = json_tree_add_element(parser->tree, path, parser->error);
+        if (status != SILT_OK) return fail(parser, at, status);
+    }
+    JsonPath *element = path ? path->element : NULL;
+    at = skip_indentation(text, at);
+    if (text[at] == ']') return at + 1;
+    for (;;) {
+        at = take_value(parser, text, element, element ? element->free_slot : 0, at, depth);
+        if (!at) return 0;
+        parser->element_count += element != NULL;
+        at = skip_indentation(text, at);
+        if (text[at] == ']') return at + 1;
+        if (text[at] != ',') return json_expected(parser, at, "',' or ']'");
+        at = skip_indentation(text, at + 1);
+    }
+}
+
+/* ---- Objects ---- */
+
+static ALWAYS_INLINE bool comes_again(const JsonParser *parser, const uint8_t *text, const JsonGuess *guess,
+                                      size_t at) {
+    if (UNLIKELY(guess->size - 1 >= BLOCK_BYTES - 1))
+        return guess->size && guess->size <= parser->size - at &&
+               memcmp(text + at, text + guess->start, guess->size) == 0;
+    typedef uint8_t Vector __attribute__((vector_size(BLOCK_BYTES), aligned(1), may_alias));
+    Vector difference = *(const Vector *)(text + at) ^ *(const Vector *)(text + guess->start);
+    return !(~block_equal(block_load((const uint8_t *)&difference), 0) << (BLOCK_BYTES - guess->size));
+}
+
+/* Reads up to the next member's value, or past the closing brace, which sets *out_closed. */
+static size_t take_lead(JsonParser *parser, size_t at, bool is_first, Bytes *out_key, bool *out_closed) {
+    const uint8_t *text = parser->text;
+    at = json_skip_space(text, at);
+    *out_closed = text[at] == '}';
+    if (*out_closed) return at + 1;
+    if (!is_first && text[at] != ',') return json_expected(parser, at, "',' or '}'");
+    size_t start = json_skip_space(text, at + !is_first);
+    if (text[start] != '"') return json_expected(parser, start, "a key in quotes");
+    ValueKind kind;
+    at = take_string(parser, text, start, &kind);
+    if (!at) return 0;
+    *out_key = (Bytes){text + start + 1, at - start - 2};
+    at = json_skip_space(text, at);
+    return text[at] == ':' ? json_skip_space(text, at + 1) : json_expected(parser, at, "':'");
+}
+
+/* Where no guess holds. */
+static size_t learn_lead(JsonParser *parser, JsonPath *path, uint32_t slot, size_t at, JsonGuess *guesses,
+                         JsonPath **out_member) {
+    Bytes key;
+    bool closed, is_usual = true;
+    size_t end = take_lead(parser, at, guesses == path->after_brace, &key, &closed);
+    if (!end) return 0;
+    *out_member = NULL;
+    Status status =
+        closed ? SILT_OK : json_tree_member(parser->tree, path, key, slot, out_member, &is_usual, parser->error);
+    if (status != SILT_OK) return fail(parser, at, status);
+    if (is_usual) {
+        guesses[1] = guesses[0];
+        guesses[0] = (JsonGuess){*out_member, (uint32_t)at, (uint32_t)(end - at)};
+    }
+    return end;
+}
+
+static size_t check_object(JsonParser *parser, size_t at, unsigned depth) {
+    for (bool is_first = true, closed; at; is_first = false) {
+        Bytes key;
+        at = take_lead(parser, at, is_first, &key, &closed);
+        if (!at || closed) break;
+        at = take_value(parser, parser->text, NULL, 0, at, depth);
+    }
+    return at;
+}
+
+static size_t take_object(JsonParser *parser, JsonPath *path, uint32_t slot, size_t at, unsigned depth) {
+    if (!path) return check_object(parser, at, depth);
+    const uint8_t *text = parser->text;
+    for (JsonGuess *guesses = path->after_brace;;) {
+        const JsonGuess *guess = LIKELY(comes_again(parser, text, &guesses[0], at)) ? &guesses[0]
+                                 : comes_again(parser, text, &guesses[1], at)       ? &guesses[1]
+                                                                                    : NULL;
+        JsonPath *member;
+        if (LIKELY(guess && (!guess->member || guess->member->free_slot <= slot))) {
+            member = guess->member;
+            at += guess->size;
+        } else {
+            JsonPath *found = NULL;
+            at = learn_lead(parser, path, slot, at, guesses, &found);
+            if (!at) return 0;
+            member = found;
+        }
+        if (!member) return at;
+        at = take_value(parser, text, member, slot, at, depth);
+        if (UNLIKELY(!at)) return 0;
+        guesses = member->after_value;
+    }
+}
+
+size_t KERNEL(json_take)(JsonParser *parser, JsonPath *path, uint32_t slot, size_t position) {
+    return take_value(parser, parser->text, path, slot, position, 0);
+}
+
+uint64_t KERNEL(json_count_lines)(Bytes text) {
+    uint64_t count = 0;
+    for (size_t base = 0; base < text.size; base += BLOCK_BYTES) {
+        uint64_t feeds = block_equal(block_load(text.data + base), '\n');
+        count += bits_count(text.size - base < BLOCK_BYTES ? feeds << (BLOCK_BYTES - (text.size - base)) : feeds);
+    }
+    return count;
+}

@@ -1,0 +1,48 @@
+/* json_kernel.h: checks one JSON value, and files all that it holds under the paths of a tree.
+ * The text must be followed by a NUL, at which every value stops, and by 64 more bytes that can be read. */
+#pragma once
+
+#include "base/cpu.h"
+#include "base/json_reader.h"
+#include "source/json/json_tree.h"
+
+typedef struct {
+    JsonTree *tree;
+    const uint8_t *text; /* Positions count from here. */
+    size_t size;
+    size_t element_count; /* Grows by each that is filed. */
+    /* After a failure. SILT_CORRUPT means that the text is not JSON. */
+    Status status;
+    size_t fault;
+    Error *error;
+} JsonParser;
+
+/* Takes the value at `position` and returns its end, or 0 if it fails. With no path, it is only checked. */
+typedef size_t JsonTake(JsonParser *parser, JsonPath *path, uint32_t slot, size_t position);
+KERNEL_DECLARE(JsonTake, json_take);
+
+/* How many line feeds there are. */
+typedef uint64_t JsonCountLines(Bytes text);
+KERNEL_DECLARE(JsonCountLines, json_count_lines);
+
+static inline bool json_is_space(uint8_t byte) { return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t'; }
+
+static inline size_t json_skip_space(const uint8_t *text, size_t position) {
+    while (json_is_space(text[position])) position++;
+    return position;
+}
+
+/* These fail the parser, and return 0. */
+
+static inline size_t json_expected(JsonParser *parser, size_t position, const char *what) {
+    parser->status = error_set(parser->error, SILT_CORRUPT, "%s: expected %s",
+                               position < parser->size ? "not JSON" : "JSON is cut off", what);
+    parser->fault = position;
+    return 0;
+}
+
+static inline size_t json_too_deep(JsonParser *parser, size_t position) {
+    parser->status = error_set(parser->error, SILT_LIMIT, "JSON is nested deeper than the limit of %d", JSON_DEPTH_MAX);
+    parser->fault = position;
+    return 0;
+}

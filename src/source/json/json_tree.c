@@ -1,0 +1,161 @@
+#include "source/json/json_tree.h"
+
+#include <xxhash.h>
+
+#include "base/json_escape.h"
+#include "base/text.h"
+#include "source/heading.h"
+
+#define KEY_BYTES_MAX (16 * KIB)
+
+static Status add_path(JsonTree *tree, JsonPath *parent, const char *key, JsonPath **out, Error *error) {
+    if (json_tree_count(tree) > COLUMN_COUNT_MAX) {
+        error_format(error, "the records have more than the limit of %d columns", COLUMN_COUNT_MAX);
+        error_hint(error, "If an object's keys are data, keep it as JSON text with --type NAME=string.");
+        return SILT_LIMIT;
+    }
+    JsonPath *path = *out = ARENA_NEW(&tree->arena, JsonPath);
+    if (!path || !buffer_reserve(&tree->paths, sizeof(JsonPath *))) return error_no_memory(error);
+    buffer_append(&tree->paths, (const void *)out, sizeof(JsonPath *));
+    *path = (JsonPath){.parent = parent, .key = key, .column = NO_COLUMN};
+    if (!parent) return SILT_OK;
+    path->hash = XXH3_64bits_withSeed(key, key ? strlen(key) + 1 : 0, parent->hash);
+    path->is_in_array = parent->is_in_array || !key;
+    if (!key) return SILT_OK;
+    *(parent->last_member ? &parent->last_member->next_member : &parent->first_member) = path;
+    parent->last_member = path;
+    return SILT_OK;
+}
+
+Status json_tree_add_element(JsonTree *tree, JsonPath *array, Error *error) {
+    return add_path(tree, array, NULL, &array->element, error);
+}
+
+void json_tree_free(JsonTree *tree) {
+    for (size_t i = 0; i < json_tree_count(tree); i++) {
+        buffer_free(&json_tree_path(tree, i)->values);
+        buffer_free(&json_tree_path(tree, i)->rows);
+    }
+    buffer_free(&tree->paths);
+    buffer_free(&tree->lookup);
+    map_free(&tree->by_key);
+    map_free(&tree->by_folded_key);
+    arena_free(&tree->arena);
+    *tree = (JsonTree){0};
+}
+
+Status json_tree_restart(JsonTree *tree, Error *error) {
+    json_tree_free(tree);
+    return add_path(tree, NULL, NULL, &tree->root, error);
+}
+
+void json_tree_clear(JsonTree *tree) {
+    for (size_t i = 0; i < json_tree_count(tree); i++) {
+        JsonPath *path = json_tree_path(tree, i);
+        path->values.size = path->free_slot = 0;
+        path->last_repeat = NULL;
+        memset(path->after_brace, 0, sizeof path->after_brace);
+        memset(path->after_value, 0, sizeof path->after_value);
+    }
+}
+
+void json_tree_undo(JsonTree *tree, size_t position) {
+    for (size_t i = 0; i < json_tree_count(tree); i++) {
+        JsonPath *path = json_tree_path(tree, i);
+        size_t count = json_value_count(path);
+        while (count && json_values(path)[count - 1].start >= position) count--;
+        path->values.size = count * sizeof(JsonValue);
+        path->free_slot = count ? json_values(path)[count - 1].slot + 1 : 0;
+        path->last_repeat = NULL;
+    }
+}
+
+/* Makes tree->lookup the object's address and then the key, decoded. A name cannot hold a NUL, so that stays an escape.
+ */
+static Status spell_lookup(JsonTree *tree, const JsonPath *object, Bytes written, Error *error) {
+    Buffer *lookup = &tree->lookup;
+    lookup->size = 0;
+    uintptr_t owner = (uintptr_t)object;
+    BUFFER_PUSH(lookup, owner);
+    if (!buffer_reserve(lookup, 2 * written.size + 1)) return error_no_memory(error);
+    uint8_t *decoded = lookup->data + lookup->size + written.size;
+    size_t size = json_unescape(written, decoded);
+    for (size_t i = 0; i < size; i++) {
+        if (decoded[i])
+            lookup->data[lookup->size++] = decoded[i];
+        else
+            buffer_append_text(lookup, "\\u0000");
+    }
+    return SILT_OK;
+}
+
+static Status remember(JsonTree *tree, Map *map, Bytes lookup, Error *error) {
+    const char *kept = arena_text(&tree->arena, lookup);
+    if (!kept) return error_no_memory(error);
+    return map_put(map, (Bytes){(const uint8_t *)kept, lookup.size}, json_tree_count(tree) - 1, error);
+}
+
+/* A key that differs only in case from a known one is that one, unless the object has both. */
+static Status find_new_spelling(JsonTree *tree, JsonPath *object, uint32_t slot, Arena *scratch, JsonPath **out,
+                                bool *out_is_usual, Error *error) {
+    Bytes key = bytes_from(buffer_bytes(&tree->lookup), sizeof(uintptr_t));
+    const char *name = arena_text(scratch, key), *folded = name ? text_fold(scratch, name) : NULL;
+    folded = folded ? arena_format(scratch, "%p %s", (void *)object, folded) : NULL;
+    if (!folded) return error_no_memory(error);
+    size_t twin = map_get(&tree->by_folded_key, bytes_of(folded));
+    *out_is_usual = twin == MAP_ABSENT || json_tree_path(tree, twin)->free_slot > slot;
+    if (!*out_is_usual) {
+        *out = json_tree_path(tree, twin);
+        if (!(*out)->other_spelling) (*out)->other_spelling = arena_text(&tree->arena, key);
+        return arena_status(&tree->arena, error);
+    }
+    name = arena_text(&tree->arena, key);
+    if (!name) return error_no_memory(error);
+    TRY(add_path(tree, object, name, out, error));
+    if (twin == MAP_ABSENT) TRY(remember(tree, &tree->by_folded_key, bytes_of(folded), error));
+    return remember(tree, &tree->by_key, buffer_bytes(&tree->lookup), error);
+}
+
+static Status find_repeat(JsonTree *tree, JsonPath *first, uint32_t slot, JsonPath **out, Error *error) {
+    JsonPath *path = first->last_repeat && first->last_repeat->free_slot > slot ? first->last_repeat : first;
+    if (!path->repeat) {
+        TRY(add_path(tree, first->parent, first->key, &path->repeat, error));
+        path->repeat->hash = path->hash + 1;
+    }
+    *out = first->last_repeat = path->repeat;
+    return SILT_OK;
+}
+
+Status json_tree_member(JsonTree *tree, JsonPath *object, Bytes written, uint32_t slot, JsonPath **out,
+                        bool *out_is_usual, Error *error) {
+    if (written.size > KEY_BYTES_MAX)
+        return error_set(error, SILT_LIMIT, "a key is longer than the limit of %zu KiB", KEY_BYTES_MAX / KIB);
+    TRY(spell_lookup(tree, object, written, error));
+    size_t index = map_get(&tree->by_key, buffer_bytes(&tree->lookup));
+    if (index == MAP_ABSENT) {
+        Arena scratch = {0};
+        Status status = find_new_spelling(tree, object, slot, &scratch, out, out_is_usual, error);
+        arena_free(&scratch);
+        return status;
+    }
+    *out = json_tree_path(tree, index);
+    *out_is_usual = (*out)->free_slot <= slot;
+    return *out_is_usual ? SILT_OK : find_repeat(tree, *out, slot, out, error);
+}
+
+void json_path_spell(const JsonPath *path, char separator, Buffer *out) {
+    if (path->parent->parent) json_path_spell(path->parent, separator, out);
+    if (!path->key) return;
+    if (path->parent->parent) buffer_append_byte(out, (uint8_t)separator);
+    buffer_append_text(out, path->key);
+}
+
+const JsonPath *json_tree_longest_array(const JsonTree *tree) {
+    const JsonPath *longest = NULL;
+    for (size_t i = 0; i < json_tree_count(tree); i++) {
+        const JsonPath *path = json_tree_path(tree, i);
+        if (path->is_in_array || !path->element || !path->element->first_member) continue;
+        if (!longest || json_value_count(path->element) > json_value_count(longest->element)) longest = path;
+    }
+    return longest;
+}
