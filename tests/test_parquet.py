@@ -9,6 +9,7 @@ import struct
 import uuid
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -272,8 +273,7 @@ def orders(count):
 
 def stored_chunks(path):
     """The bytes of each chunk, by column."""
-    with open(path, "rb") as file:
-        content, footer = file.read(), pq.read_metadata(path)
+    content, footer = Path(path).read_bytes(), pq.read_metadata(path)
     for group in map(footer.row_group, range(footer.num_row_groups)):
         for chunk in map(group.column, range(group.num_columns)):
             start = chunk.dictionary_page_offset or chunk.data_page_offset

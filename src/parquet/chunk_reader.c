@@ -5,7 +5,7 @@
 #include "parquet/values.h"
 
 #define HEAVY_CHUNK_BYTES (8 * MIB)
-enum { LOOK_AHEAD_ENTRIES = 4096, BATCH_ENTRIES_MAX = 1 << 24 };
+enum { SHORT_VALUE_BYTES = 16, LOOK_AHEAD_ENTRIES = 4096, BATCH_ENTRIES_MAX = 1 << 24 };
 
 void chunk_reader_init(ChunkReader *reader, const struct ParquetFile *file, size_t row_group, size_t leaf,
                        Column *column, size_t read_bytes) {
@@ -77,7 +77,26 @@ static Status decode_values(ChunkReader *reader, size_t count, Column *out, Erro
     return convert_values(leaf, stored->values.data, column_offsets(stored), count, to, error);
 }
 
-static Status look_up(const Column *dictionary, const uint32_t *indices, size_t count, Column *out, Error *error) {
+/* One pass, and one move for each. */
+static Status look_up_short(const Column *dictionary, const uint32_t *indices, size_t count, uint32_t *ends,
+                            Column *out, Error *error) {
+    TRY(decoder_reserve(out, count * SHORT_VALUE_BYTES, error));
+    const int32_t *starts = column_offsets(dictionary);
+    const uint8_t *from = dictionary->values.data;
+    uint8_t *to = out->values.data;
+    size_t end = out->values.size;
+    for (size_t i = 0; i < count; i++) {
+        int32_t start = starts[indices[i]], size = starts[indices[i] + 1] - start;
+        memcpy(to + end, from + start, SHORT_VALUE_BYTES);
+        ends[i] = (uint32_t)(end += (size_t)size);
+    }
+    out->values.size = end;
+    return SILT_OK;
+}
+
+static Status look_up(const ChunkReader *reader, const uint32_t *indices, size_t count, Error *error) {
+    const Column *dictionary = &reader->dictionary;
+    Column *out = reader->column;
     if (!type_is_bytes(out->type)) {
         size_t width = MAX(type_width(out->type), 1);
         TRY(decoder_reserve(out, count * width, error));
@@ -88,6 +107,8 @@ static Status look_up(const Column *dictionary, const uint32_t *indices, size_t 
     const int32_t *starts = column_offsets(dictionary);
     uint32_t *ends = extend(&out->offsets, count);
     if (!ends) return error_no_memory(error);
+    if (reader->dictionary_longest <= SHORT_VALUE_BYTES)
+        return look_up_short(dictionary, indices, count, ends, out, error);
     uint64_t end = out->values.size;
     for (size_t i = 0; i < count; i++)
         ends[i] = (uint32_t)(end += (uint32_t)(starts[indices[i] + 1] - starts[indices[i]]));
@@ -107,7 +128,7 @@ static Status take_values(ChunkReader *reader, size_t count, Error *error) {
     if (!indices) return error_no_memory(error);
     if (!take_below(&reader->index_runs, count, reader->dictionary.count, indices))
         return error_set(error, SILT_CORRUPT, "the dictionary indices of a page are damaged");
-    return look_up(&reader->dictionary, indices, count, reader->column, error);
+    return look_up(reader, indices, count, error);
 }
 
 /* ---- Pages ---- */
@@ -205,8 +226,11 @@ static Status take_entries(ChunkReader *reader, size_t count, Error *error) {
     if (defined) {
         uint32_t *levels = extend(&reader->definitions, count);
         if (!levels) return error_no_memory(error);
-        if (!take_below(&reader->definition_runs, count, defined + 1, levels)) return damaged_levels(error);
-        value_count = KERNEL_PICK(values_count_equal)(levels, count, defined);
+        RleDecoder *runs = &reader->definition_runs;
+        bool has_all = rle_peek_run(runs, count, levels) && levels[0] == defined;
+        if (has_all ? !rle_take(runs, count, levels) : !take_below(runs, count, defined + 1, levels))
+            return damaged_levels(error);
+        if (!has_all) value_count = KERNEL_PICK(values_count_equal)(levels, count, defined);
     }
     reader->page_left -= count;
     reader->entry_count += count;
@@ -264,7 +288,7 @@ Status chunk_reader_try_constant(ChunkReader *reader, size_t row_count, Error *e
                index < reader->dictionary.count) {
         rle_skip_run(&reader->index_runs, row_count);
         TRY(start_values(column, type_is_bytes(column->type), error));
-        TRY(look_up(&reader->dictionary, &index, 1, column, error));
+        TRY(look_up(reader, &index, 1, error));
         column->count = 1;
         column->constant = true;
     } else {

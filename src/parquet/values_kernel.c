@@ -95,26 +95,31 @@ static Extremes real_extremes(double min, double max) {
     return (Extremes){.min.real = min, .max.real = max, .has_nan = isnan(min) || isnan(max)};
 }
 
-/* The first 16 bytes, with zeroes where there are fewer, as a number that sorts as they do. */
+enum { KEY_BYTES = 15 };
+
+/* The first bytes, with zeroes where there are fewer, and then the size up to one more than that, as a number that
+ * sorts as they do. Only longer values can share a key and differ. */
 static ALWAYS_INLINE Uint128 sort_key(Bytes bytes) {
     static const uint64_t ones_then_zeroes[4] = {UINT64_MAX, UINT64_MAX};
-    const uint8_t *mask = (const uint8_t *)ones_then_zeroes + 16 - MIN(bytes.size, 16);
+    const uint8_t *mask = (const uint8_t *)ones_then_zeroes + 16 - MIN(bytes.size, (size_t)KEY_BYTES);
     return (Uint128)__builtin_bswap64(load_u64(bytes.data) & load_u64(mask)) << 64 |
-           __builtin_bswap64(load_u64(bytes.data + 8) & load_u64(mask + 8));
+           __builtin_bswap64(load_u64(bytes.data + 8) & load_u64(mask + 8)) | MIN(bytes.size, (size_t)KEY_BYTES + 1);
 }
 
+/* In a column of a few short words, many equal a bound, and a branch on that would be mispredicted. */
 static Extremes bytes_extremes(const Values *values) {
     Bytes min = values_bytes(values, 0), max = min;
-    Uint128 min_key = sort_key(min), max_key = min_key;
+    Uint128 first = sort_key(min), settled_from = first + (min.size > KEY_BYTES),
+            settled_to = first - (max.size > KEY_BYTES);
     for (size_t i = 1; i < values->count; i++) {
         Bytes value = values_bytes(values, i);
         Uint128 key = sort_key(value);
-        if (UNLIKELY(key <= min_key) && (key < min_key || bytes_compare(value, min) < 0)) {
+        if (UNLIKELY(key < settled_from) && bytes_compare(value, min) < 0) {
             min = value;
-            min_key = key;
-        } else if (UNLIKELY(key >= max_key) && (key > max_key || bytes_compare(value, max) > 0)) {
+            settled_from = key + (value.size > KEY_BYTES);
+        } else if (UNLIKELY(key > settled_to) && bytes_compare(value, max) > 0) {
             max = value;
-            max_key = key;
+            settled_to = key - (value.size > KEY_BYTES);
         }
     }
     return (Extremes){.min.bytes = min, .max.bytes = max};
