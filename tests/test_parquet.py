@@ -194,6 +194,27 @@ def test_nanoseconds_are_kept(mirror, as_int96):
     assert column(mirror, "l")[0] == ["1970-01-01T00:00:01.000000123Z"]
 
 
+def test_nanoseconds_in_a_later_file(mirror):
+    def columns(nanos):
+        return {"x": one(nanos, pa.timestamp("ns", "UTC")), "l": one([nanos], pa.list_(pa.timestamp("ns", "UTC")))}
+
+    save(mirror, "a.parquet", columns(1000))
+    mirror.sync()
+    save(mirror, "b.parquet", columns(1001))
+    mirror.sync("--on-type-change", "widen")
+    assert column(mirror, "x__ns") == [0, 1]
+    assert column(mirror, "l") == [["1970-01-01T00:00:00.000001Z"], ["1970-01-01T00:00:00.000001001Z"]]
+
+
+def test_names_that_repeat_or_are_blank(mirror):
+    names = ["a", "A", "a", ""]
+    values = [pa.array([number]) for number in range(4)]
+    save(mirror, "a.parquet", pa.table([*values, pa.StructArray.from_arrays(values[:3], names[:3])], [*names, "s"]))
+    mirror.sync()
+    (row,) = loaded(mirror).drop_columns("__filepath__").to_pylist()
+    assert row == {"a": 0, "A_2": 1, "a_3": 2, "column_4": 3, "s": {"a": 0, "A_2": 1, "a_3": 2}}
+
+
 def test_only_times_with_no_zone_follow_time_zone(mirror):
     noon = datetime(2024, 7, 1, 12)
     kinds = [pa.timestamp(unit, zone) for zone in (None, "UTC") for unit in ("us", "ns")]
@@ -245,6 +266,11 @@ def test_excluded_columns_are_never_read(mirror):
     path.write_bytes(content)
     mirror.sync("--exclude", "secret")
     assert (list(mirror.schema()), column(mirror)) == (["x"], [{"kept": 1}])
+
+
+def test_a_map_is_not_left_with_half_its_entries(mirror):
+    save(mirror, "a.parquet", {"id": [1], "x": one([("k", 1)], pa.map_(pa.string(), pa.int8()))})
+    assert 'the map "x"' in held_message(mirror, "--exclude", "value")
 
 
 def test_a_packed_file(mirror):
@@ -320,6 +346,9 @@ def test_a_bad_row_is_named_and_dropped_in_a_late_row_group(mirror):
 
 # ---- Damage ----
 
+# A sanitizer's own mappings would pass any cap.
+MEMORY_CAP = [] if b"__asan_init" in SILT.read_bytes() else ["prlimit", f"--data={256 << 20}"]
+
 
 @pytest.mark.parametrize(
     ("damage", "words"),
@@ -352,9 +381,15 @@ def test_a_footer_that_claims_billions_of_values(mirror, claimed, words):
     start = len(content) - 8 - struct.unpack("<I", content[-8:-4])[0]
     footer = content[start:-8].replace(b"\x16" + zigzag(12_345), b"\x16" + zigzag(claimed))
     path.write_bytes(content[:start] + footer + struct.pack("<I", len(footer)) + b"PAR1")
-    # A sanitizer's own mappings would pass any cap.
-    cap = [] if b"__asan_init" in SILT.read_bytes() else ["prlimit", f"--data={256 << 20}"]
-    assert words in held_message(mirror, under=cap)
+    assert words in held_message(mirror, under=MEMORY_CAP)
+
+
+def test_a_page_that_claims_a_gigabyte(mirror):
+    path = save(mirror, "a.parquet", {"x": [0] * 2**17}, use_dictionary=False, data_page_version="1.0")
+    content = path.read_bytes()
+    size = re.match(rb"PAR1\x15\x00\x15([\x80-\xff]*.)", content, re.DOTALL)
+    path.write_bytes(content[: size.start(1)] + zigzag(10**9) + content[size.end(1) :])
+    assert "a page claims more bytes" in held_message(mirror, under=MEMORY_CAP)
 
 
 # ---- apache/parquet-testing ----

@@ -103,19 +103,23 @@ Status codec_decompress(Codec codec, Bytes compressed, size_t size, Buffer *out,
     static const struct {
         const char *name;
         Decompress *decompress;
+        size_t expansion_max; /* That its format allows; 0 if it has no bound. */
     } codecs[] = {
-        [CODEC_SNAPPY] = {"snappy", from_snappy},
-        [CODEC_GZIP] = {"gzip", from_gzip},
+        [CODEC_SNAPPY] = {"snappy", from_snappy, 22},
+        [CODEC_GZIP] = {"gzip", from_gzip, 1032},
         [CODEC_LZO] = {"LZO"},
         [CODEC_BROTLI] = {"brotli", from_brotli},
-        [CODEC_LZ4] = {"LZ4", from_lz4},
-        [CODEC_ZSTD] = {"zstd", from_zstd},
-        [CODEC_LZ4_RAW] = {"LZ4", from_lz4_raw},
+        [CODEC_LZ4] = {"LZ4", from_lz4, 256},
+        [CODEC_ZSTD] = {"zstd", from_zstd, 32768},
+        [CODEC_LZ4_RAW] = {"LZ4", from_lz4_raw, 256},
     };
     ASSERT(codec != CODEC_NONE);
     if (codec >= COUNT_OF(codecs) || !codecs[codec].decompress)
         return error_set(error, SILT_UNSUPPORTED, "cannot read pages compressed with %s",
                          codec < COUNT_OF(codecs) ? codecs[codec].name : "an unknown codec");
+    size_t expansion_max = codecs[codec].expansion_max;
+    if (expansion_max && size / expansion_max > compressed.size)
+        return error_set(error, SILT_CORRUPT, "a page claims more bytes than its %s data can give", codecs[codec].name);
     if (!buffer_reserve(out, size)) return error_no_memory(error);
     if (size && !codecs[codec].decompress(compressed, size, out->data + out->size))
         return error_set(error, SILT_CORRUPT, "a page's %s data is damaged", codecs[codec].name);

@@ -69,7 +69,7 @@ ParquetStatistics parquet_row_group_statistics(const ParquetFile *file, size_t r
 
 /* `wanted` picks fields by name at every depth, in any order, and must outlive the scan. One that the file lacks reads
  * as null; one that it has must have the file's type. The parts of lists and maps go by position. A column whose values
- * no Type can hold, such as times of day, shows as binary in the schema, and is refused here. */
+ * no Type can hold, such as a wide decimal, shows as binary in the schema, and is refused here. */
 MUST_USE Status parquet_scan_open(const ParquetFile *file, size_t row_group, const Schema *wanted, ParquetScan **out,
                                   Error *error);
 /* *out is NULL after the last batch, and valid until the next call. A column may come as a constant. */
