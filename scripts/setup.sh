@@ -23,7 +23,6 @@ find_missing() {
         library libbrotli-dev libbrotlidec
         need libbz2-dev links "${CC:-cc}" -lbz2
         library libexpat1-dev expat
-        library libfreexl-dev freexl
         library libicu-dev icu-i18n
         library libisal-dev libisal
         library liblz4-dev liblz4

@@ -1,0 +1,71 @@
+#include "source/excel/titles.h"
+
+#include "base/text.h"
+
+enum { TITLE_ROWS_MAX = 50, CONTRAST_ROWS = 10 };
+
+typedef struct {
+    size_t filled, values;
+    uint32_t last_column;
+    bool has_sentence;
+} Shape;
+
+/* Years head the columns of many tables. */
+static bool is_year(Bytes text) {
+    return text.size == 4 && (bytes_starts_with(text, BYTES("19")) || bytes_starts_with(text, BYTES("20"))) &&
+           is_digit(text.data[2]);
+}
+
+/* As names seldom do. Many programs export numbers as text. */
+static bool looks_like_value(const Rows *rows, const Cell *cell) {
+    return cell->kind == CELL_VALUE || (cell->kind == CELL_TEXT && is_digit(rows_text(rows, cell).data[0]));
+}
+
+static Shape shape_of(const Rows *rows, size_t index) {
+    Row row = rows_at(rows, index);
+    Shape shape = {0};
+    for (const Cell *cell = rows_cells(rows, row), *end = cell + row.cell_count; cell < end; cell++) {
+        if (!cell_is_filled(cell)) continue;
+        Bytes text = text_trim(rows_text(rows, cell));
+        shape.filled++;
+        shape.values += looks_like_value(rows, cell) && !is_year(text);
+        shape.last_column = cell->column;
+        shape.has_sentence |= memchr(text.data, ' ', text.size) != NULL;
+    }
+    return shape;
+}
+
+/* Whether most of the next rows have values. */
+static bool stands_over_values(const Shape *shapes, size_t count, size_t header) {
+    size_t below = count - header - 1, with_values = 0;
+    below = MIN(below, (size_t)CONTRAST_ROWS);
+    for (size_t row = header + 1; row <= header + below; row++) with_values += shapes[row].values > 0;
+    return with_values * 2 > below;
+}
+
+static bool has_titles_above(const Rows *rows, const Shape *shapes, size_t count, size_t header) {
+    Shape names = shapes[header];
+    if (names.filled < 2 || names.values == names.filled) return false;
+    for (size_t row = header + 1; row < MIN(count, header + 1 + CONTRAST_ROWS); row++)
+        if (shapes[row].filled >= names.filled * 2) return false;
+    bool is_set_apart = rows_at(rows, header).number > rows_at(rows, header - 1).number + 1, all_prose = true;
+    for (size_t row = 0; row < header; row++) {
+        Shape above = shapes[row];
+        /* A row with more than a label and a value, right above, is the top of a two-row header. */
+        bool is_short = above.filled <= 2 && above.filled < names.filled && above.last_column < names.last_column;
+        bool is_apart = is_set_apart || rows_at(rows, header).number - rows_at(rows, row).number > header - row;
+        if (!is_short && !(above.filled * 2 <= names.filled && (above.filled <= 2 || is_apart))) return false;
+        all_prose &= above.filled == 1 && (is_apart || above.has_sentence);
+    }
+    if (names.values) return all_prose && is_set_apart;
+    return is_set_apart || stands_over_values(shapes, count, header) || (all_prose && names.filled > 2);
+}
+
+size_t titles_count(const Rows *rows, size_t count) {
+    Shape shapes[TITLE_ROWS_MAX + 1 + CONTRAST_ROWS];
+    count = MIN(count, COUNT_OF(shapes));
+    for (size_t row = 0; row < count; row++) shapes[row] = shape_of(rows, row);
+    for (size_t row = 1; row < MIN(count, (size_t)TITLE_ROWS_MAX + 1); row++)
+        if (has_titles_above(rows, shapes, count, row)) return row;
+    return 0;
+}
