@@ -1,0 +1,225 @@
+"""Compressed files and zips, through the command."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import struct
+import zipfile
+import zlib
+
+import pyarrow as pa
+import pytest
+from pyarrow import parquet
+
+from harness import HELD, SILT, bag, numbered
+
+MIB = 1 << 20
+PACKINGS = {
+    "gzip": (".gz", lambda data: gzip.compress(data, 6)),
+    "bzip2": (".bz2", lambda data: bz2.compress(data, 1)),
+    "zstd": (".zst", lambda data: pa.compress(data, "zstd", asbytes=True)),
+    "xz": (".xz", lambda data: lzma.compress(data, preset=0)),
+    "lz4": (".lz4", lambda data: pa.compress(data, "lz4_frame", asbytes=True)),
+}
+each_packing = pytest.mark.parametrize("packing", PACKINGS)
+GOOD = numbered(0, 2)
+
+
+def as_csv(rows):
+    return b"id,name\n" + "".join(f"{number},{word}\n" for number, word in rows).encode()
+
+
+def as_parquet(rows):
+    file = io.BytesIO()
+    parquet.write_table(pa.table(list(zip(*rows, strict=True)), ["id", "name"]), file)
+    return file.getvalue()
+
+
+def as_zip(members, method=zipfile.ZIP_DEFLATED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def with_entry_field(archive, offset, layout, *values):
+    """Overwrites a field of the last entry in a zip's directory."""
+    changed = bytearray(archive)
+    struct.pack_into(layout, changed, archive.rindex(b"PK\1\2") + offset, *values)
+    return bytes(changed)
+
+
+def flipped(data, offset):
+    return data[:offset] + bytes([data[offset] ^ 0x10]) + data[offset + 1 :]
+
+
+def memory_cap(mib):
+    """ASan reserves terabytes of addresses, so there the cap is its own, on resident memory."""
+    if b"__asan_init" in SILT.read_bytes():
+        return ["env", f"ASAN_OPTIONS=exitcode=99:quarantine_size_mb=16:hard_rss_limit_mb={mib}"]
+    return ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0))), "prlimit", f"--data={mib * MIB}"]
+
+
+def causes_of_holding(mirror, files, **options):
+    """Syncs the files beside a good one, which alone must land. Returns the message for each."""
+    mirror.write_rows("good.csv", GOOD)
+    for name, content in files.items():
+        mirror.write(name, content)
+    held = {note["file"]: note["message"] for note in mirror.sync(status=HELD, **options)["held_files"]}
+    assert mirror.rows() == bag(GOOD)
+    return [held[name] for name in files]
+
+
+@each_packing
+def test_members_are_read_one_after_another(mirror, packing):
+    extension, pack = PACKINGS[packing]
+    rows = numbered(0, 150_000)
+    text = as_csv(rows)
+    # Members end within a row, one is empty, and zeros follow.
+    mirror.write(f"a.CSV{extension.upper()}", b"".join(map(pack, [text[:11], b"", text[11:-9], text[-9:]])) + bytes(8))
+    mirror.sync()
+    assert mirror.rows() == bag(rows)
+
+
+@each_packing
+def test_broken_data_is_held_with_its_cause(mirror, packing):
+    extension, pack = PACKINGS[packing]
+    text = as_csv(numbered(0, 5000))
+    packed = pack(text)
+    cut_off, foreign = f"the {packing} data is cut off", f"bytes that are not {packing}"
+    cases = [
+        (packed[:3], cut_off),
+        (packed[: len(packed) // 2], cut_off),
+        (packed[:-1], cut_off),
+        (packed + packed[:20], cut_off),
+        (text, foreign),
+        (packed + text, foreign),
+        # pyarrow writes zstd and lz4 without checksums, so their headers are spoilt instead.
+        (flipped(packed, {"zstd": 9, "lz4": 6}.get(packing, -6)), f"the {packing} data is damaged"),
+    ]
+    causes = causes_of_holding(mirror, {f"{i}.csv{extension}": content for i, (content, _) in enumerate(cases)})
+    for cause, (_, expected) in zip(causes, cases, strict=True):
+        assert expected in cause
+
+
+def test_zstd_passes_over_skippable_frames(mirror):
+    skippable = struct.pack("<II", 0x184D2A50, 4) + b"note"
+    mirror.write("a.csv.zst", skippable + PACKINGS["zstd"][1](as_csv(GOOD)) + skippable)
+    mirror.sync()
+    assert mirror.rows() == bag(GOOD)
+
+
+def test_a_window_past_the_limit_is_refused(mirror):
+    zstd_header = b"\x28\xb5\x2f\xfd\x00" + bytes([(31 - 10) << 3])
+    xz = bytearray(lzma.compress(as_csv(GOOD), preset=0))
+    xz[16] = 36  # The first block's dictionary: 1 GiB.
+    xz[20:24] = struct.pack("<I", zlib.crc32(xz[12:20]))
+    for cause in causes_of_holding(mirror, {"a.csv.zst": zstd_header + bytes(8), "a.csv.xz": bytes(xz)}):
+        assert "limit of 128 MiB" in cause
+
+
+@pytest.mark.parametrize("packing", ["gzip", "zstd"])
+def test_a_stream_that_inflates_enormously_is_refused(mirror, packing):
+    extension, pack = PACKINGS[packing]
+    eight_gib = pack(b"id,name\n") + pack((b"1," + b"a" * 8189 + b"\n") * 1024) * 1024
+    [cause] = causes_of_holding(mirror, {f"a.csv{extension}": eight_gib}, under=memory_cap(256))
+    assert "more than 500 times its size" in cause
+
+
+def test_a_small_file_may_inflate_any_number_of_times(mirror):
+    packed = PACKINGS["zstd"][1](as_csv([(1, "x" * 1000)] * 5000))
+    assert len(packed) * 2000 < 5000 * 1000
+    mirror.write("a.csv.zst", packed)
+    mirror.sync()
+    assert mirror.rows() == {(1, "x" * 1000): 5000}
+
+
+def inflating_zip():
+    """4 MB that truly inflate to nearly 4 GiB: one deflated block, over and over."""
+    deflater = zlib.compressobj(wbits=-15)
+    block = deflater.compress(b"1,a\n" * (MIB // 4)) + deflater.flush(zlib.Z_FULL_FLUSH)
+    stored = as_zip({"a.csv": block * 4000 + deflater.flush()}, zipfile.ZIP_STORED)
+    return with_entry_field(with_entry_field(stored, 10, "<H", zipfile.ZIP_DEFLATED), 24, "<I", 4000 * MIB)
+
+
+def test_a_zip_that_inflates_enormously_is_refused(mirror):
+    honest = inflating_zip()
+    files = {"honest.zip": honest, "lying.zip": with_entry_field(honest, 24, "<I", 1000)}
+    causes = causes_of_holding(mirror, files, under=memory_cap(256))
+    assert "more than 500 times its size" in causes[0]
+    assert "damaged" in causes[1]
+
+
+def test_a_zip_with_too_many_files_is_refused(mirror):
+    files = {
+        "many.zip": as_zip({f"{i}.csv": b"" for i in range(100_001)}, zipfile.ZIP_STORED),
+        "long.zip": as_zip({f"{i:060000}.csv": b"" for i in range(300)}, zipfile.ZIP_STORED),
+    }
+    causes = causes_of_holding(mirror, files, under=memory_cap(256))
+    assert "limit of 100000" in causes[0]
+    assert "limit of 16 MiB" in causes[1]
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
+def test_a_zip_gives_the_rows_of_all_its_files(mirror, method):
+    members = {
+        "a.csv": as_csv(numbered(0, 30_000)),
+        "folder/": b"",
+        "folder/b.tsv": b"name\tid\nrow 30000\t30000\n",
+        "windows\\c.csv.gz": gzip.compress(as_csv(numbered(30_001, 9))),
+        "empty.csv": b"",
+        "readme.pdf": b"%PDF",
+        "__MACOSX/._a.csv": b"\0\5\x16\7",
+    }
+    mirror.write("all.ZIP", as_zip(members, method))
+    mirror.sync()
+    assert mirror.rows() == bag(numbered(0, 30_010))
+
+
+def test_formats_mix_in_a_zip_and_under_any_packing(mirror):
+    line = b'{"id": %d, "name": "row %d"}\n'
+    members = {"a.csv": as_csv(numbered(0, 1)), "b.jsonl": line % (1, 1), "c.parquet": as_parquet(numbered(2, 1))}
+    mirror.write("a.zip", as_zip(members))
+    mirror.write("b.jsonl.xz", lzma.compress(line % (3, 3)))
+    mirror.write("c.parquet.bz2", bz2.compress(as_parquet(numbered(4, 1))))
+    mirror.sync()
+    assert mirror.rows() == bag(numbered(0, 5))
+
+
+def test_zip64_is_read(mirror, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1)
+    archive = as_zip({"a.csv": as_csv(numbered(0, 5)), "b.csv": as_csv(numbered(5, 5))})
+    assert b"PK\6\6" in archive
+    mirror.write("a.zip", archive)
+    mirror.sync()
+    assert mirror.rows() == bag(numbered(0, 10))
+
+
+def test_a_new_version_of_a_zip_replaces_all_its_rows(mirror):
+    mirror.write("a.zip", as_zip({"a.csv": as_csv(numbered(0, 5)), "b.csv": as_csv(numbered(5, 5))}))
+    mirror.sync()
+    mirror.write("a.zip", as_zip({"b.csv": as_csv(numbered(7, 5))}))
+    mirror.sync()
+    assert mirror.rows() == bag(numbered(7, 5))
+
+
+def test_a_bad_zip_is_held_whole_with_its_cause(mirror):
+    members = {"a.csv": as_csv(numbered(10, 5)), "b.csv": as_csv(numbered(20, 5))}
+    deflated, stored = as_zip(members), as_zip(members, zipfile.ZIP_STORED)
+    cases = [
+        (deflated[:-30], "cut off"),
+        (members["a.csv"], "not a zip"),
+        (stored.replace(b"row 22", b"row 23"), "damaged"),
+        (with_entry_field(deflated, 16, "<I", 1), "damaged"),
+        (with_entry_field(deflated, 24, "<I", 0), "damaged"),
+        (with_entry_field(deflated, 8, "<H", 1), "encrypted"),
+        (with_entry_field(deflated, 10, "<H", 98), "compression method"),
+        (deflated.replace(b"b.csv", b"a.csv"), 'two files named "a.csv"'),
+        (as_zip(members | {"ragged.csv": b"id,name\n1,a\n2,b,c\n"}), "ragged.csv"),
+    ]
+    causes = causes_of_holding(mirror, {f"{i}.zip": content for i, (content, _) in enumerate(cases)})
+    for cause, (_, expected) in zip(causes, cases, strict=True):
+        assert expected in cause
