@@ -2,8 +2,9 @@
 BUILD ?= build
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 PYTHON = build/venv/bin/python
+FUZZ_SECONDS ?= 60
 
-.PHONY: silt demo test interop bench lint neon clean
+.PHONY: silt demo test interop bench fuzz lint neon clean
 .NOTPARALLEL:
 
 silt:
@@ -33,6 +34,15 @@ bench: silt
 	@scripts/setup.sh bench
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check --upgrade -r requirements/bench.txt
 	$(PYTHON) -m bench --silt $(BUILD)/silt $(CASES)
+
+# make fuzz TARGETS="csv json" FUZZ_SECONDS=600 runs only those, and each for that long.
+fuzz: silt
+	@scripts/setup.sh test sanitize
+	cmake -S . -B $(BUILD)/fuzz -G Ninja --log-level=WARNING -DSILT_TESTS=ON -DCMAKE_C_COMPILER=clang-14 \
+	    -DSILT_SANITIZE=address,undefined,fuzzer-no-link
+	cmake --build $(BUILD)/fuzz --target tests/fuzz/all
+	$(PYTHON) scripts/fuzz_seeds.py $(BUILD)/silt $(BUILD)/fuzz/inputs
+	scripts/fuzz.sh $(BUILD)/fuzz $(FUZZ_SECONDS) $(TARGETS)
 
 lint:
 	@scripts/setup.sh build test lint

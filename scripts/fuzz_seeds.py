@@ -1,0 +1,163 @@
+"""fuzz_seeds.py SILT FOLDER: writes the first inputs of each fuzz target into FOLDER/TARGET."""
+
+import gzip
+import io
+import json
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime, time
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import parquet
+
+COLUMNS = [
+    ["1", "-20", " 300 ", "9223372036854775808", "NA"],
+    ["1.5", "1e-7", "NaN", "-0.10000000000000003", "1,234,567.25"],
+    ["1,5", "1.234,50", "1 234", "007", "+4"],
+    ["true", "FALSE", "", "#N/A", "True"],
+    ["2024-02-29", "31.01.2024", "1/31/2024", "Jan 31, 2024", "31-Jan-2024"],
+    ["2024-01-31 12:00:00", "2024-01-31T23:59:59.123456789+05:30", "1/2/2024 1:02 PM", "2024/1/3 04:05 UTC", ""],
+    ["plain", 'a "quote"', "line\nbreak", "é€😀", "back\\slash"],
+]
+RECORDS: list[dict[str, Any]] = [
+    {"id": 1, "name": 'é\n"😀', "at": "2024-01-31T12:00:00Z", "a": {"b": {"c": 1.5e3}}, "tags": ["x"], "a_b_c": 0},
+    {"id": 2, "name": None, "a": {"b": None}, "tags": [], "items": [{"n": 1, "in": [[1], [2, None]]}, {"m": True}]},
+    {"name": "", "ID": 10**20, "tags": ["x", 1, {"y": []}], "a": 3, "": {}},
+]
+XMLNS = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+CELLS = [
+    "><v>12</v>",
+    "><f>A1*2</f><v>1.5E-3</v>",
+    ' t="s"><v>1</v>',
+    ' t="b"><v>1</v>',
+    ' t="e"><v>#N/A</v>',
+    ' t="d"><v>2024-01-31T12:00:00</v>',
+    ' t="str"><v>a&amp;b&#233;_x000D_</v>',
+    ' t="inlineStr"><is><r><t xml:space="preserve"> a</t></r><r><t><![CDATA[<b>]]></t></r></is>',
+    *(f' s="{style}"><v>45322.5</v>' for style in range(1, 6)),
+]
+
+
+def with_choices(seeds: Iterable[bytes]) -> Iterator[bytes]:
+    """Puts first the byte that picks the kernels and the options: see tests/fuzz/fuzz.h."""
+    for index, seed in enumerate(seeds):
+        for option in (0, 4, 8, 16, 32, 64):
+            yield bytes([option | index % 4]) + seed
+
+
+def csv_seeds() -> Iterator[bytes]:
+    rows = [["id", "name", "Name", "", "d", "t", "text"], *zip(*COLUMNS, strict=True)]
+    for top, separator, end in [("", ",", "\n"), ("sep=;\r\n", ";", "\r\n"), ("Title\n\n# note\n", "\t", "\r")]:
+        quoted = [['"' + v.replace('"', '""') + '"' if set(v) & set(',"\n') else v for v in row] for row in rows]
+        text = top + "".join(separator.join(row) + end for row in quoted)
+        yield from (text.encode(), text.encode("utf-16"))
+
+
+def json_seeds() -> Iterator[bytes]:
+    yield "\n".join(json.dumps(record, ensure_ascii=False) for record in RECORDS * 2).encode()
+    yield json.dumps(RECORDS[:2], indent=1).encode()
+    yield json.dumps({"count": 3, "data": RECORDS}).encode()
+
+
+def xlsx_seeds() -> Iterator[bytes]:
+    strings = f"<sst {XMLNS}><si><t>id</t></si><si><r><t>na</t></r><r><t>me</t></r><rPh><t>x</t></rPh></si></sst>"
+    header = [' t="s"><v>0</v>', ' t="s"><v>1</v>', ' t="inlineStr"><is><t>c</t></is>']
+    for first in range(0, len(CELLS), 3):
+        cells = (CELLS * 2)[first : first + 3]
+        rows = "".join(
+            f'<row r="{n}">' + "".join(f'<c r="{"ABC"[i]}{n}"{cell}</c>' for i, cell in enumerate(row)) + "</row>"
+            for n, row in enumerate([header, cells, cells, cells[::-1]], 2)
+        )
+        merged = '<mergeCells><mergeCell ref="A1:C1"/></mergeCells>'
+        sheet = f'<?xml version="1.0"?><worksheet {XMLNS}><sheetData>{rows}</sheetData>{merged}</worksheet>'
+        yield f"{sheet}\0{strings}".encode()
+
+
+def parquet_seeds() -> Iterator[bytes]:
+    columns = [
+        (pa.uint64(), 2**63, "DELTA_BINARY_PACKED"),
+        (pa.int8(), -1, "DELTA_BINARY_PACKED"),
+        (pa.float64(), 1.5, "BYTE_STREAM_SPLIT"),
+        (pa.bool_(), True, "RLE"),
+        (pa.string(), "é text", "DELTA_BYTE_ARRAY"),
+        (pa.binary(), b"\xff", "DELTA_LENGTH_BYTE_ARRAY"),
+        (pa.decimal128(20, 2), Decimal("1.25"), "PLAIN"),
+        (pa.date32(), date(2024, 1, 31), "PLAIN"),
+        (pa.time64("us"), time(12, 30), "PLAIN"),
+        (pa.timestamp("ns"), datetime(2024, 1, 31, 12), "PLAIN"),
+        (pa.list_(pa.struct({"a": pa.list_(pa.int32())})), [{"a": [1, None]}, None], "PLAIN"),
+        (pa.map_(pa.string(), pa.float32()), [("k", 1.0)], "PLAIN"),
+    ]
+    for index, (kind, value, encoding) in enumerate(columns):
+        table = pa.table({"id": range(12), "value": pa.array([value, None, value] * 4, kind)})
+        for options in (
+            {
+                "compression": ["none", "snappy", "zstd", "lz4", "gzip", "brotli"][index % 6],
+                "use_deprecated_int96_timestamps": True,
+            },
+            {
+                "compression": "none",
+                "use_dictionary": False,
+                "column_encoding": {"value": encoding},
+                "data_page_version": "2.0",
+            },
+        ):
+            file = io.BytesIO()
+            parquet.write_table(table, file, store_schema=False, **options)
+            yield file.getvalue()
+
+
+def zip_seeds() -> Iterator[bytes]:
+    for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        file = io.BytesIO()
+        with zipfile.ZipFile(file, "w", method) as archive:
+            archive.writestr("a.csv", next(csv_seeds()))
+            with archive.open("b/c.csv.gz", "w", force_zip64=True) as member:
+                member.write(gzip.compress(b"id\n1\n"))
+        yield file.getvalue()
+
+
+def write_table(silt: str, source: Path, table: Path) -> None:
+    """Mirrors a folder that keeps changing, until the table has a checkpoint."""
+    source.mkdir()
+    (source / "held.csv").write_text('id\n"1')
+    for number in range(200):
+        (source / f"{number % 2}.csv").write_text(f"id,at,price\n{number},2024-01-31 12:00,1.5\n")
+        subprocess.run([silt, "sync", source, table, "--type", "price=decimal(9,2)"], capture_output=True)
+        if any(table.glob("_delta_log/*.parquet")):
+            return
+    sys.exit("silt wrote no checkpoint")
+
+
+def main(silt: str, folder: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        table = Path(scratch, "table")
+        write_table(silt, Path(scratch, "source"), table)
+        commits = [path.read_bytes() for path in sorted(table.glob("_delta_log/*.json"))]
+        checkpoints = [path.read_bytes() for path in table.glob("_delta_log/*.parquet")]
+        segments = [path.read_bytes()[:-8] for path in table.glob("_silt/*") if path.is_file()]
+    seeds: dict[str, Iterable[bytes]] = {
+        "csv": with_choices(csv_seeds()),
+        "json": with_choices(json_seeds()),
+        "xlsx": with_choices(xlsx_seeds()),
+        "parquet": with_choices(parquet_seeds()),
+        "zip": zip_seeds(),
+        "values": with_choices("\n".join(values * 3).encode() for values in COLUMNS),
+        "json_tree": json_seeds(),
+        "delta_log": [commits[0], b"\0".join(commits[:3]), *checkpoints],
+        "segment": segments,
+    }
+    for target, inputs in seeds.items():
+        Path(folder, target).mkdir(parents=True, exist_ok=True)
+        for index, seed in enumerate(inputs):
+            Path(folder, target, f"seed-{index}").write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

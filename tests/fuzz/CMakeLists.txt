@@ -1,0 +1,15 @@
+# fuzz_NAME.c is the program fuzz_NAME. Builds without libFuzzer still compile and check each one.
+add_library(fuzz_support OBJECT fuzz.c read_twice.c)
+target_link_libraries(fuzz_support PUBLIC silt_ingest)
+
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${targets})
+  get_filename_component(name ${source} NAME_WE)
+  if(SILT_SANITIZE MATCHES fuzzer)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE fuzz_support)
+endforeach()

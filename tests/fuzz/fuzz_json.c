@@ -1,0 +1,12 @@
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Bytes input = {data, size};
+    unsigned choices = fuzz_take_choices(&input);
+    ReadOptions options = {.on_error = choices & 1 ? ON_ERROR_SKIP_ROWS : ON_ERROR_HOLD,
+                           .records = choices & 2 ? "data" : NULL,
+                           .exclude = {(const char *[]){"name"}, choices & 4 ? 1 : 0},
+                           .types = {(const char *[]){"id=integer"}, choices & 8 ? 1 : 0}};
+    fuzz_read_twice(choices & 16 ? "a.jsonl" : "a.json", input, &options);
+    return 0;
+}
