@@ -65,8 +65,10 @@ typedef struct {
 
 typedef struct {
     const char *source, *table;
-    int64_t version; /* Of the table after the pass; -1 if there is none. */
+    const char *sheet; /* The one that the table mirrors under "table-per-sheet"; else NULL. */
+    int64_t version;   /* Of the table after the pass; -1 if there is none. */
     bool committed, dry_run;
+    bool dropped;              /* The table was removed, since its sheet is gone. */
     const char *reload_reason; /* NULL unless every file was loaded again. */
     SiltCount added;           /* New files and their rows. */
     SiltCount changed;         /* Changed files and the rows that they now have. */
@@ -86,13 +88,28 @@ typedef struct {
     size_t note_count;
 } SiltSyncReport;
 
+/* ---- What a peek found ---- */
+
+typedef struct {
+    const char *text; /* For people, with \x00 for a NUL; NULL for a null. A nested value reads as its JSON. */
+    const char *json; /* Exact. */
+    bool is_number;
+} SiltValue;
+
+typedef struct {
+    SiltSyncReport load;     /* What a first sync would report. Its table is NULL. */
+    const SiltValue *values; /* Row after row, each of load.column_count. */
+    size_t row_count;
+} SiltPeekReport;
+
 /* One JSON object, without a line end, for the caller to free(). NULL when memory runs out. */
 char *silt_sync_report_json(const SiltSyncReport *report);
+char *silt_peek_report_json(const SiltPeekReport *report);
 char *silt_error_json(SiltStatus status, const SiltError *error);
 
 /* ---- Requests: the options of one command, and one run of it ---- */
 
-typedef enum { SILT_COMMAND_SYNC } SiltCommand;
+typedef enum { SILT_COMMAND_SYNC, SILT_COMMAND_PEEK } SiltCommand;
 
 typedef struct {
     const char *group;      /* A heading that it shares with its neighbours. */
@@ -117,17 +134,24 @@ void silt_request_cancel(SiltRequest *request);
 /* Any of the calls may be NULL. What they are given is gone once they return. */
 typedef struct {
     SiltProgressCallback *progress;
-    void (*passed)(void *context, const SiltSyncReport *report);
+    void (*passed)(void *context, const SiltSyncReport *report);              /* For each table of each pass. */
     void (*failed)(void *context, SiltStatus status, const SiltError *error); /* A pass that a watch outlives. */
+    void (*watching)(void *context); /* A pass of a watch has succeeded, and it waits for changes. */
     void *context;
 } SiltSyncListener;
 
 /* Makes `table` equal to `source`: a folder, a file or a glob. Held files are no failure; the report names them.
  * With the option "watch" it makes passes until it is cancelled, and then returns SILT_OK. A watch fails only at its
  * start: if the request is wrong, the source is absent, or the first pass is refused.
+ * With "table-per-sheet", `table` is a schema or a folder. A table that fails does not stop the others.
  * Where the size of files is limited, the caller should ignore SIGXFSZ, so that passing the limit is an error. */
 SiltStatus silt_sync(SiltRequest *request, const char *source, const char *table, const SiltSyncListener *listener,
                      SiltError *error);
+
+/* Reads all of `source` as a first silt_sync would, keeps its first rows, and writes nothing. `progress` may be NULL.
+ * The report lasts until the request is closed. */
+SiltStatus silt_peek(SiltRequest *request, const char *source, SiltProgressCallback *progress, void *context,
+                     SiltPeekReport *out, SiltError *error);
 
 /* Such as "1.2.3". */
 const char *silt_version(void);

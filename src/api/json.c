@@ -71,14 +71,16 @@ static void write_notes(JsonWriter *json, const char *key, const SiltNote *notes
     json_end_array(json);
 }
 
-static void write_columns(JsonWriter *json, const SiltReportColumn *columns, size_t count) {
+static void write_columns(JsonWriter *json, const SiltReportColumn *columns, size_t count, bool with_changes) {
     json_begin_array(json, "columns");
     for (size_t i = 0; i < count; i++) {
         json_begin_object(json, NULL);
         json_write_string(json, "name", columns[i].name);
         json_write_string(json, "type", columns[i].type);
-        json_write_string(json, "previous_type", columns[i].previous_type);
-        json_write_boolean(json, "added", columns[i].added);
+        if (with_changes) {
+            json_write_string(json, "previous_type", columns[i].previous_type);
+            json_write_boolean(json, "added", columns[i].added);
+        }
         json_end_object(json);
     }
     json_end_array(json);
@@ -90,9 +92,11 @@ char *silt_sync_report_json(const SiltSyncReport *report) {
     json_begin_object(json, NULL);
     json_write_string(json, "source", report->source);
     json_write_string(json, "table", report->table);
+    json_write_string(json, "sheet", report->sheet);
     write_unless_absent(json, "version", report->version, -1);
     json_write_boolean(json, "committed", report->committed);
     json_write_boolean(json, "dry_run", report->dry_run);
+    json_write_boolean(json, "dropped", report->dropped);
     json_write_string(json, "reload_reason", report->reload_reason);
     write_count(json, "added", report->added);
     write_count(json, "changed", report->changed);
@@ -106,9 +110,37 @@ char *silt_sync_report_json(const SiltSyncReport *report) {
     write_number(json, "table_rows", report->table_rows);
     write_number(json, "bytes_read", report->bytes_read);
     write_seconds(json, report->seconds);
-    write_columns(json, report->columns, report->column_count);
+    write_columns(json, report->columns, report->column_count, true);
     write_notes(json, "held_files", report->held_files, report->held.files);
     write_notes(json, "notes", report->notes, report->note_count);
+    json_end_object(json);
+    return take_text(&text);
+}
+
+static void write_rows(JsonWriter *json, const SiltPeekReport *report) {
+    const SiltValue *value = report->values;
+    json_begin_array(json, "rows");
+    for (size_t row = 0; row < report->row_count; row++) {
+        json_begin_array(json, NULL);
+        for (size_t i = 0; i < report->load.column_count; i++) json_write_raw(json, NULL, bytes_of(value++->json));
+        json_end_array(json);
+    }
+    json_end_array(json);
+}
+
+char *silt_peek_report_json(const SiltPeekReport *report) {
+    const SiltSyncReport *load = &report->load;
+    Buffer text = {0};
+    JsonWriter *json = &(JsonWriter){&text};
+    json_begin_object(json, NULL);
+    json_write_string(json, "source", load->source);
+    write_columns(json, load->columns, load->column_count, false);
+    write_rows(json, report);
+    write_count(json, "read", load->added);
+    write_number(json, "rejected_rows", load->rejected_rows);
+    write_number(json, "unknown_files", load->unknown_files);
+    write_notes(json, "held_files", load->held_files, load->held.files);
+    write_notes(json, "notes", load->notes, load->note_count);
     json_end_object(json);
     return take_text(&text);
 }

@@ -1,6 +1,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "engine/peek.h"
 #include "engine/sync.h"
 
 enum { THREAD_COUNT_MAX = 1024 };
@@ -24,6 +25,7 @@ struct SiltRequest {
     Arena arena;
     GeneralOptions general;
     SyncOptions sync;
+    PeekOptions peek;
     atomic_bool cancelled;
     Job *_Atomic job; /* Lives until the request is closed, so that a late cancel is safe. */
 };
@@ -36,8 +38,13 @@ typedef struct {
 
 static const OptionGroup *const command_groups[] = {
     [SILT_COMMAND_SYNC] = (const OptionGroup[]){{&mirror_option_table, offsetof(SiltRequest, sync.mirror)},
+                                                {&sheet_option_table, offsetof(SiltRequest, sync.table_per_sheet)},
                                                 {&watch_option_table, offsetof(SiltRequest, sync.watch)},
                                                 {&read_option_table, offsetof(SiltRequest, sync.reading)},
+                                                {&general_option_table, offsetof(SiltRequest, general)},
+                                                {0}},
+    [SILT_COMMAND_PEEK] = (const OptionGroup[]){{&peek_option_table, offsetof(SiltRequest, peek)},
+                                                {&read_option_table, offsetof(SiltRequest, peek.reading)},
                                                 {&general_option_table, offsetof(SiltRequest, general)},
                                                 {0}},
 };
@@ -86,7 +93,9 @@ void silt_request_cancel(SiltRequest *request) {
     if (job) job_cancel(job);
 }
 
-static Status start_job(SiltRequest *request, SiltProgressCallback *progress, void *context, Error *error) {
+static Status start_job(SiltRequest *request, SiltCommand command, SiltProgressCallback *progress, void *context,
+                        Error *error) {
+    if (request->command != command) return error_set(error, SILT_USAGE, "the request is for another command");
     if (request->job) return error_set(error, SILT_USAGE, "a request runs only once");
     if (request->general.thread_count > THREAD_COUNT_MAX)
         return error_set(error, SILT_USAGE, "--threads takes at most %d", THREAD_COUNT_MAX);
@@ -101,6 +110,13 @@ static Status start_job(SiltRequest *request, SiltProgressCallback *progress, vo
 Status silt_sync(SiltRequest *request, const char *source, const char *table, const SiltSyncListener *listener,
                  Error *error) {
     SiltSyncListener heard = listener ? *listener : (SiltSyncListener){0};
-    TRY(start_job(request, heard.progress, heard.context, error));
+    TRY(start_job(request, SILT_COMMAND_SYNC, heard.progress, heard.context, error));
     return sync_run(request->job, &(Sync){request->general.lake, source, table, &request->sync, &heard}, error);
+}
+
+Status silt_peek(SiltRequest *request, const char *source, SiltProgressCallback *progress, void *context,
+                 SiltPeekReport *out, Error *error) {
+    *out = (SiltPeekReport){0};
+    TRY(start_job(request, SILT_COMMAND_PEEK, progress, context, error));
+    return peek_run(request->job, source, &request->peek, &request->arena, out, error);
 }

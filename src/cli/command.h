@@ -28,4 +28,4 @@ typedef struct {
     SiltStatus (*run)(const Arguments *arguments, ExitStatus *out_exit, SiltError *error);
 } Command;
 
-extern const Command sync_command;
+extern const Command sync_command, peek_command;

@@ -78,5 +78,5 @@ void help_show_command(const Command *command) {
     show_examples(stdout, command, EXAMPLES_MAX);
     show_options(command);
     show_heading(stdout, "Exit status");
-    puts("  0 done; 1 failed; 2 wrong usage; 3 the good files landed, but some were held");
+    puts("  0 done; 1 failed; 2 wrong usage; 3 done, but some files were held");
 }

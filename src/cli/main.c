@@ -7,7 +7,7 @@
 #include "suggest.h"
 #include "terminal.h"
 
-static const Command *const commands[] = {&sync_command, NULL};
+static const Command *const commands[] = {&sync_command, &peek_command, NULL};
 
 static SiltRequest *_Atomic running_request;
 

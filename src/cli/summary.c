@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "grid.h"
 #include "terminal.h"
 
 enum { COLUMNS_SHOWN_MAX = 24, NAME_WIDTH_MAX = 40, MESSAGES_SHOWN_MAX = 20 };
@@ -31,7 +32,8 @@ static Tallies tallies_of(const SiltSyncReport *report) {
 static int larger(int a, int b) { return a > b ? a : b; }
 
 bool summary_has_changes(const SiltSyncReport *report) {
-    return report->added.files || report->changed.files || report->removed.files || report->reload_reason;
+    return report->added.files || report->changed.files || report->removed.files || report->reload_reason ||
+           report->dropped;
 }
 
 static void show_amount(uint64_t count, const char *noun) {
@@ -42,7 +44,9 @@ static void show_amount(uint64_t count, const char *noun) {
 static void show_headline(const SiltSyncReport *report) {
     bool has_changes = summary_has_changes(report);
     terminal_show(stdout, STYLE_BOLD, report->table);
-    if (report->dry_run && has_changes) {
+    if (report->dropped) {
+        printf(" %s removed, as its sheet is gone or not chosen", report->dry_run ? "would be" : "was");
+    } else if (report->dry_run && has_changes) {
         fputs(" would have ", stdout);
         show_amount(report->table_rows, "row");
     } else if (report->version < 0) {
@@ -135,6 +139,7 @@ static void show_columns(const SiltSyncReport *report, bool only_news) {
 void summary_show(const SiltSyncReport *report) {
     show_headline(report);
     putchar('\n');
+    if (report->dropped) return;
     if (summary_has_changes(report) || report->held.files) show_tallies(report);
     show_asides(report);
     show_aside(report->unknown_files, "file", "of no known format skipped");
@@ -159,6 +164,22 @@ void summary_show_briefly(const SiltSyncReport *report) {
     putchar('\n');
     show_asides(report);
     show_columns(report, true);
+}
+
+void summary_show_peek(const SiltPeekReport *report) {
+    const SiltSyncReport *load = &report->load;
+    terminal_show(stdout, STYLE_BOLD, load->source);
+    fputs(" has ", stdout);
+    show_amount(load->table_rows, "row");
+    fputs(" of ", stdout);
+    show_amount(load->column_count, "column");
+    fputs(" in ", stdout);
+    show_amount(load->added.files, "file");
+    putchar('\n');
+    show_aside(load->held.files, "file", "held");
+    show_asides(load);
+    show_aside(load->unknown_files, "file", "of no known format skipped");
+    grid_show(report);
 }
 
 /* A log gets them all; a terminal, no more than can be read. */

@@ -9,6 +9,8 @@ bool summary_has_changes(const SiltSyncReport *report);
 void summary_show(const SiltSyncReport *report);
 /* The same for a later pass of a watch: one line, and the columns that changed. */
 void summary_show_briefly(const SiltSyncReport *report);
+/* The first rows, and how much there is of all, on standard output. */
+void summary_show_peek(const SiltPeekReport *report);
 /* Both on standard error. */
 void summary_show_notes(const SiltSyncReport *report);
 void summary_show_held_files(const SiltSyncReport *report);

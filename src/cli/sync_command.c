@@ -1,15 +1,27 @@
+#include <stdlib.h>
+
 #include "command.h"
 #include "progress.h"
 #include "summary.h"
 #include "terminal.h"
 
 typedef struct {
+    uint64_t *items;
+    size_t count;
+} Digests;
+
+typedef struct {
+    Digests said; /* So that neither the next table nor the next pass of a watch says it again. */
+    size_t table_count;
+    uint64_t waiting_count;
+    bool has_held, needs_gap;
+} PassView;
+
+typedef struct {
     const Arguments *arguments;
     ProgressBar bar;
-    bool has_passed;
-    uint64_t held_count, waiting_count;
-    /* Of what the last pass had to say, so that a watch does not say it again. */
-    uint64_t notes_digest, held_digest, failure_digest;
+    PassView now, last;
+    bool is_watching;
 } SyncView;
 
 /* FNV-1a. */
@@ -18,17 +30,35 @@ static uint64_t digest_text(uint64_t digest, const char *text) {
     return digest;
 }
 
-static uint64_t digest_notes(const SiltNote *notes, size_t count) {
-    uint64_t digest = 0;
+static uint64_t digest_notes(const char *kind, const SiltNote *notes, size_t count) {
+    uint64_t digest = digest_text(0, kind);
     for (size_t i = 0; i < count; i++)
         digest = digest_text(digest_text(digest + notes[i].line + 1, notes[i].file), notes[i].message);
     return digest;
 }
 
-static bool is_news(uint64_t *last_digest, uint64_t digest) {
-    bool differs = digest != *last_digest;
-    *last_digest = digest;
-    return differs;
+static bool has_digest(const Digests *digests, uint64_t digest) {
+    for (size_t i = 0; i < digests->count; i++)
+        if (digests->items[i] == digest) return true;
+    return false;
+}
+
+/* Where memory runs out, things are only said again. */
+static bool is_news(SyncView *view, uint64_t digest) {
+    Digests *said = &view->now.said;
+    if (has_digest(said, digest)) return false;
+    uint64_t *items = realloc(said->items, (said->count + 1) * sizeof *items);
+    if (items) {
+        said->items = items;
+        items[said->count++] = digest;
+    }
+    return !has_digest(&view->last.said, digest);
+}
+
+static void end_pass(SyncView *view) {
+    free(view->last.said.items);
+    view->last = view->now;
+    view->now = (PassView){0};
 }
 
 /* A watch that nobody can hear stops. */
@@ -40,29 +70,38 @@ static void show_progress(void *context, const SiltProgress *progress) {
     progress_show(&((SyncView *)context)->bar, progress);
 }
 
-static void show_pass(void *context, const SiltSyncReport *report) {
+static void show_table(void *context, const SiltSyncReport *report) {
     SyncView *view = context;
     progress_clear(&view->bar);
-    bool has_notes =
-        is_news(&view->notes_digest, digest_notes(report->notes, report->note_count)) && report->note_count;
-    bool has_held_news = is_news(&view->held_digest, digest_notes(report->held_files, report->held.files));
+    bool has_notes = report->note_count && is_news(view, digest_notes("note", report->notes, report->note_count));
+    bool has_held_news = is_news(view, digest_notes("held", report->held_files, report->held.files));
+    bool is_first_pass = !view->last.table_count; /* Or the first to recover. */
 
-    if (view->arguments->json)
+    if (view->arguments->json) {
         terminal_show_json(silt_sync_report_json(report));
-    else if (!view->has_passed)
+    } else if (is_first_pass) {
+        if (view->now.needs_gap || (view->now.table_count && summary_has_changes(report))) putchar('\n');
         summary_show(report);
-    else if (summary_has_changes(report) || has_held_news || report->waiting_files > view->waiting_count)
+    } else if (summary_has_changes(report) || has_held_news || report->waiting_files > view->last.waiting_count) {
         summary_show_briefly(report);
+    }
     flush_results(view);
 
-    if ((has_notes || report->held.files) && !view->has_passed && terminal_is_live(stderr)) fputc('\n', stderr);
+    bool has_messages = has_notes || (has_held_news && report->held.files);
+    if (has_messages && is_first_pass && terminal_is_live(stderr)) fputc('\n', stderr);
     if (has_notes) summary_show_notes(report);
     if (has_held_news) summary_show_held_files(report);
-    if (view->arguments->watch && !view->has_passed) fputs("watching for changes; Ctrl-C stops\n", stderr);
-    view->has_passed = true;
-    view->failure_digest = 0;
-    view->held_count = report->held.files;
-    view->waiting_count = report->waiting_files;
+    view->now.table_count++;
+    view->now.needs_gap = summary_has_changes(report) || report->held.files;
+    view->now.has_held |= report->held.files > 0;
+    if (report->waiting_files > view->now.waiting_count) view->now.waiting_count = report->waiting_files;
+}
+
+static void show_watching(void *context) {
+    SyncView *view = context;
+    if (!view->is_watching) fputs("watching for changes; Ctrl-C stops\n", stderr);
+    view->is_watching = true;
+    end_pass(view);
 }
 
 static void show_failed_pass(void *context, SiltStatus status, const SiltError *error) {
@@ -70,16 +109,20 @@ static void show_failed_pass(void *context, SiltStatus status, const SiltError *
     progress_clear(&view->bar);
     if (view->arguments->json) terminal_show_json(silt_error_json(status, error));
     flush_results(view);
-    if (is_news(&view->failure_digest, digest_text(status, error->message))) terminal_show_error(error);
-    view->has_passed = false; /* So that the recovery is shown. */
+    if (is_news(view, digest_text(status, error->message))) terminal_show_error(error);
+    view->is_watching = false;
+    end_pass(view);
 }
 
 static SiltStatus run_sync(const Arguments *arguments, ExitStatus *out_exit, SiltError *error) {
     SyncView view = {arguments};
-    SiltSyncListener listener = {terminal_is_live(stderr) ? show_progress : NULL, show_pass, show_failed_pass, &view};
+    SiltSyncListener listener = {terminal_is_live(stderr) ? show_progress : NULL, show_table, show_failed_pass,
+                                 show_watching, &view};
     SiltStatus status = silt_sync(arguments->request, arguments->operands[0], arguments->operands[1], &listener, error);
     progress_clear(&view.bar);
-    *out_exit = view.held_count && !arguments->watch ? EXIT_HELD : EXIT_DONE;
+    *out_exit = view.now.has_held && !arguments->watch ? EXIT_HELD : EXIT_DONE;
+    free(view.last.said.items);
+    free(view.now.said.items);
     return status;
 }
 
@@ -95,6 +138,7 @@ const Command sync_command = {
                  {"Keep it that way", "exports/sales sales --watch"},
                  {"Take some of the files, into a folder of your choice", "'logs/**/2025-*.csv.gz' /data/logs"},
                  {"See what would change, as JSON", "exports/sales sales --dry-run --json"},
+                 {"Make a table of each sheet, in the schema budget", "plans/budget.xlsx budget --table-per-sheet"},
                  {"Say what silt should not guess", "orders.csv shop.orders --date-order dmy --type zip=string"}},
     .run = run_sync,
 };

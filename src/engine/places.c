@@ -78,21 +78,27 @@ static Status check_table(const char *table, const char *table_folder, const cha
     return SILT_REFUSED;
 }
 
-Status places_find(const char *source, const char *table, Arena *arena, Places *out, Error *error) {
+Status places_find_source(const char *source, Arena *arena, Places *out, Error *error) {
     *out = (Places){0};
     if (!source[0]) return error_set(error, SILT_USAGE, "the source is empty text");
     TRY(lake_require_local(source, error));
-    const char *folder = NULL, *real_folder, *original;
+    const char *folder = NULL;
     TRY(split_source(source, arena, &folder, &out->files, error));
     TRY(local_path_absolute(folder, arena, &out->source_root, error));
-    TRY(local_path_real(folder, arena, &real_folder, error));
+    out->source_location = name_source(out->source_root, &out->files, arena);
+    return arena_status(arena, error);
+}
+
+Status places_find(const char *source, const char *table, Arena *arena, Places *out, Error *error) {
+    TRY(places_find_source(source, arena, out, error));
+    const char *real_folder, *original;
+    TRY(local_path_real(out->source_root, arena, &real_folder, error));
     TRY(local_path_real(table, arena, &out->table_root, error));
     TRY(check_table(table, out->table_root, real_folder, error));
     out->files.left_out = local_path_within(real_folder, out->table_root);
 
-    TRY(local_path_real(out->files.file ? source : folder, arena, &original, error));
+    TRY(local_path_real(out->files.file ? source : real_folder, arena, &original, error));
     TRY(local_path_audience(original, out->table_root, &out->audience, error));
     out->source_from_table = name_source(local_path_between(out->table_root, real_folder, arena), &out->files, arena);
-    out->source_location = name_source(out->source_root, &out->files, arena);
     return arena_status(arena, error);
 }

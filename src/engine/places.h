@@ -15,3 +15,5 @@ typedef struct {
 /* `source` is a folder, a file or a glob; a path that exists is never read as a glob. `table` is a path.
  * Fails if the source is absent, or lies within the table. */
 MUST_USE Status places_find(const char *source, const char *table, Arena *arena, Places *out, Error *error);
+/* Only what needs no table: source_root, files and source_location. */
+MUST_USE Status places_find_source(const char *source, Arena *arena, Places *out, Error *error);

@@ -9,10 +9,12 @@ typedef struct {
 } WatchOptions;
 
 extern const OptionTable watch_option_table;
+extern const OptionTable sheet_option_table; /* Its values are one bool. */
 
 typedef struct {
     WatchOptions watch;
     MirrorOptions mirror;
+    bool table_per_sheet;
     ReadOptions reading;
 } SyncOptions;
 

@@ -223,6 +223,7 @@ static Status pass_steps(Pass *pass, Arena *arena, SiltSyncReport *out, Error *e
     TRY(list_source(pass, error));
     TRY(load_files(pass, error));
     TRY(pass_note_findings(pass, error));
+    if (pass->mirror->peek) TRY(pass_peek(pass, error));
     if (!pass->mirror->options->dry_run) TRY(pass_commit(pass, error));
     return pass_report(pass, arena, out, error);
 }

@@ -13,6 +13,8 @@ typedef struct {
 
 extern const OptionTable mirror_option_table;
 
+typedef struct Peek Peek;
+
 typedef struct {
     FileSet source;
     Store *table;
@@ -24,6 +26,7 @@ typedef struct {
     /* If set, a new or changed file for which it answers true is left for a later pass. */
     bool (*is_being_written)(void *context, const StoreObject *object);
     void *context;
+    Peek *peek; /* If set, it gets the first rows: see peek.h. */
 } Mirror;
 
 /* Held files are no failure: they are in the report, whose parts are in `arena`. It leaves the report's `source` and

@@ -54,5 +54,8 @@ MUST_USE Status pass_write_rejects(Pass *pass, uint64_t id, Error *error);
 void pass_discard_rejects(Pass *pass);
 uint64_t pass_count_rejects(const Pass *pass);
 
+/* peek.c: reads the first rows again, now that their shape is known. */
+MUST_USE Status pass_peek(Pass *pass, Error *error);
+
 /* report.c */
 MUST_USE Status pass_report(const Pass *pass, Arena *arena, SiltSyncReport *out, Error *error);

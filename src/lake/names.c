@@ -1,11 +1,15 @@
 #include "lake/names.h"
 
 #include <stdlib.h>
+#include <utf8proc.h>
 
 #include "base/text.h"
 #include "base/utf8.h"
 
 #define DEFAULT_SCHEMA "dbo"
+#define NAME_HINT                                                                                                      \
+    "of at most %d bytes of letters, digits, _, - and inner spaces. For a folder, give a path with a /, such as "      \
+    "./sales."
 
 Status lake_require_local(const char *location, Error *error) {
     size_t scheme_size = strcspn(location, ":/");
@@ -25,6 +29,16 @@ static bool is_name(Bytes name) {
     return text_trim(name).size == name.size;
 }
 
+static Status locate_schema(const char *lake, Bytes schema, Arena *arena, const char **out, Error *error) {
+    if (lake && !lake[0]) return error_set(error, SILT_USAGE, "--lake is empty");
+    if (!lake) lake = getenv("SILT_LAKE");
+    if (!lake) lake = "";
+    TRY(lake_require_local(lake, error));
+    const char *slash = lake[0] && lake[strlen(lake) - 1] != '/' ? "/" : "";
+    *out = arena_format(arena, "%s%sTables/%.*s", lake, slash, BYTES_FORMAT(schema));
+    return arena_status(arena, error);
+}
+
 Status lake_locate_table(const char *lake, const char *table, Arena *arena, const char **out, Error *error) {
     if (strchr(table, '/')) {
         *out = table;
@@ -34,17 +48,42 @@ Status lake_locate_table(const char *lake, const char *table, Arena *arena, cons
     Bytes schema = dot ? (Bytes){(const uint8_t *)table, (size_t)(dot - table)} : BYTES(DEFAULT_SCHEMA);
     if (!is_name(schema) || !is_name(bytes_of(name))) {
         error_format(error, "\"%s\" is not a table's name", table);
-        error_hint(error,
-                   "Use NAME or SCHEMA.NAME, each of at most %d bytes of letters, digits, _, - and inner spaces. "
-                   "For a folder, give a path with a /, such as ./sales.",
-                   LAKE_NAME_BYTES_MAX);
+        error_hint(error, "Use NAME or SCHEMA.NAME, each " NAME_HINT, LAKE_NAME_BYTES_MAX);
         return SILT_USAGE;
     }
-    if (lake && !lake[0]) return error_set(error, SILT_USAGE, "--lake is empty");
-    if (!lake) lake = getenv("SILT_LAKE");
-    if (!lake) lake = "";
-    TRY(lake_require_local(lake, error));
-    const char *slash = lake[0] && lake[strlen(lake) - 1] != '/' ? "/" : "";
-    *out = arena_format(arena, "%s%sTables/%.*s/%s", lake, slash, BYTES_FORMAT(schema), name);
+    TRY(locate_schema(lake, schema, arena, out, error));
+    *out = arena_format(arena, "%s/%s", *out, name);
     return arena_status(arena, error);
+}
+
+Status lake_locate_schema(const char *lake, const char *schema, Arena *arena, const char **out, Error *error) {
+    if (strchr(schema, '/')) {
+        *out = schema;
+        return lake_require_local(schema, error);
+    }
+    if (is_name(bytes_of(schema))) return locate_schema(lake, bytes_of(schema), arena, out, error);
+    error_format(error, "\"%s\" is not a schema's name", schema);
+    error_hint(error, "Use one NAME " NAME_HINT, LAKE_NAME_BYTES_MAX);
+    return SILT_USAGE;
+}
+
+const char *lake_simplify_name(const char *text, Arena *arena) {
+    enum { SUFFIX_ROOM = 12 };
+    char name[LAKE_NAME_BYTES_MAX - SUFFIX_ROOM];
+    size_t used = 0;
+    for (bool has_gap = false; *text;) {
+        utf8proc_int32_t character;
+        utf8proc_ssize_t size = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, &character);
+        utf8proc_category_t category = size > 0 ? utf8proc_category(character) : UTF8PROC_CATEGORY_CN;
+        bool in_word = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+        if (in_word) {
+            if (used + has_gap + (size_t)size > sizeof name) break;
+            if (has_gap) name[used++] = '_';
+            memcpy(name + used, text, (size_t)size);
+            used += (size_t)size;
+        }
+        has_gap = !in_word && used;
+        text += MAX(size, 1);
+    }
+    return arena_text(arena, (Bytes){(const uint8_t *)name, used});
 }

@@ -8,6 +8,12 @@ enum { LAKE_NAME_BYTES_MAX = 128 };
 /* `table` is `name` or `schema.name` in the lake or, if it holds a '/', a path. A NULL `lake` is $SILT_LAKE, or else
  * the current folder. Nothing needs to exist. */
 MUST_USE Status lake_locate_table(const char *lake, const char *table, Arena *arena, const char **out, Error *error);
+/* The same for a folder of tables. */
+MUST_USE Status lake_locate_schema(const char *lake, const char *schema, Arena *arena, const char **out, Error *error);
+
+/* The letters and digits of `text`, in any script, with one '_' for each gap between them. It may be empty, and is cut
+ * to leave a name room for a suffix such as _2. NULL when memory runs out. */
+const char *lake_simplify_name(const char *text, Arena *arena);
 
 /* SILT_UNSUPPORTED if `location` is a URL. */
 MUST_USE Status lake_require_local(const char *location, Error *error);

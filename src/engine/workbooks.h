@@ -1,0 +1,20 @@
+/* workbooks.h: which sheets a source has. A hint beside the tables spares opening the workbooks that are unchanged. */
+#pragma once
+
+#include "base/map.h"
+#include "engine/round.h"
+
+typedef struct {
+    Buffer sheets;                 /* const char *: each name once, in the order first seen. */
+    Map by_name;                   /* To its position. */
+    Buffer unreadable;             /* SiltNote */
+    uint64_t count, waiting_count; /* Files with no bytes are in neither. */
+    bool is_known_folder;          /* The source is the folder that was seen last time. */
+    Buffer hint;                   /* To save; empty if the saved one says the same. */
+} Workbooks;
+
+/* `places` are those of the folder of tables. Names and notes are in the round's arena. Free them even if it fails. */
+MUST_USE Status workbooks_survey(Round *round, const Places *places, Workbooks *out, Error *error);
+/* Failing to only costs time. */
+void workbooks_save_hint(const Workbooks *workbooks, Round *round, const Places *places);
+void workbooks_free(Workbooks *workbooks);
