@@ -18,7 +18,8 @@ typedef struct {
 
 /* Prints the first and last rows, so that a wrong offset or count shows as a wrong read. */
 static void check_batch(const Batch *batch, Buffer *scratch) {
-    for (const Column *column = batch->columns; column < batch->columns + batch->column_count; column++) {
+    for (size_t i = 0; i < batch->column_count; i++) {
+        const Column *column = &batch->columns[i];
         ASSERT(column->constant || column->count == batch->row_count);
         scratch->size = 0;
         format_value(column, 0, scratch);
