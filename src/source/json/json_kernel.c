@@ -1,4 +1,4 @@
-/* One pass, with no index of tokens. Records repeat themselves, so all that lies between two values (comma,
+/* There is no list of tokens. Records repeat themselves, so all that lies between two values (comma,
  * indentation, key and colon) is checked by one comparison with the place where it last came; a value's end takes one
  * more. */
 #include "source/json/json_kernel.h"
@@ -17,6 +17,24 @@ static size_t fail(JsonParser *parser, size_t position, Status status) {
 
 /* ---- Strings, numbers and words ---- */
 
+void KERNEL(json_mark)(Bytes text, uint8_t *string_stops, uint8_t *digit_stops) {
+    for (size_t base = 0; base <= text.size; base += BLOCK_BYTES) {
+        Block block = block_load(text.data + base);
+        store_u64(string_stops + base / 8,
+                  block_equal(block, '"') | block_equal(block, '\\') | ~block_at_least(block, ' '));
+        store_u64(digit_stops + base / 8, ~block_at_least(block, '0') | block_at_least(block, '9' + 1));
+    }
+}
+
+/* The first marked position from `at` on. Each token waits for the end of the last, and bits give that in a third of
+ * the time that comparing the text would. */
+static ALWAYS_INLINE size_t next_mark(const uint8_t *marks, size_t at) {
+    for (;; at = at / 8 * 8 + 64) {
+        uint64_t bits = load_u64(marks + at / 8) >> at % 8;
+        if (LIKELY(bits)) return at + bits_first(bits);
+    }
+}
+
 static size_t take_escape(JsonParser *parser, size_t at) {
     int32_t character;
     size_t size = json_escape_read((Bytes){parser->text + at, parser->size - at}, &character);
@@ -30,13 +48,7 @@ static size_t take_escape(JsonParser *parser, size_t at) {
 static ALWAYS_INLINE size_t take_string(JsonParser *parser, const uint8_t *text, size_t at, ValueKind *out_kind) {
     *out_kind = VALUE_STRING;
     for (at++;;) {
-        Block block = block_load(text + at);
-        uint64_t stops = block_equal(block, '"') | block_equal(block, '\\') | ~block_at_least(block, ' ');
-        if (UNLIKELY(!stops)) {
-            at += BLOCK_BYTES;
-            continue;
-        }
-        at += bits_first(stops);
+        at = next_mark(parser->marks.string_stops, at);
         if (LIKELY(text[at] == '"')) return at + 1;
         if (text[at] != '\\') return json_expected(parser, at, "the quote that ends a string");
         *out_kind = VALUE_ESCAPED_STRING;
@@ -45,44 +57,31 @@ static ALWAYS_INLINE size_t take_string(JsonParser *parser, const uint8_t *text,
     }
 }
 
-static size_t take_digits(JsonParser *parser, size_t at) {
-    if (!is_digit(parser->text[at])) return json_expected(parser, at, "a digit");
-    while (is_digit(parser->text[at])) at++;
-    return at;
-}
-
 static ALWAYS_INLINE size_t take_word(JsonParser *parser, size_t at, Bytes word) {
     return memcmp(parser->text + at, word.data, word.size) == 0 ? at + word.size : json_expected(parser, at, "a value");
 }
 
 /* NaN and Infinity are not JSON, but Python writes them. */
-static size_t take_any_number(JsonParser *parser, size_t at) {
-    const uint8_t *text = parser->text;
-    if (text[at] == 'N') return take_word(parser, at, BYTES("NaN"));
-    bool negative = text[at] == '-';
-    at += negative;
-    if (text[at] == 'I') return take_word(parser, at, BYTES("Infinity"));
-    if (!negative && !is_digit(text[at])) return json_expected(parser, at, "a value");
-    if (text[at] == '0' && is_digit(text[at + 1])) return json_expected(parser, at, "a number with no leading zero");
-    at = take_digits(parser, at);
-    if (at && text[at] == '.') at = take_digits(parser, at + 1);
-    if (at && (text[at] | 0x20) == 'e') at = take_digits(parser, at + 1 + (text[at + 1] == '+' || text[at + 1] == '-'));
-    return at;
+static size_t take_not_finite(JsonParser *parser, size_t at, bool negative) {
+    if (parser->text[at] == 'I') return take_word(parser, at, BYTES("Infinity"));
+    return negative ? json_expected(parser, at, "a digit") : take_word(parser, at, BYTES("NaN"));
 }
 
-/* Takes -12.5 and its like without a branch on the sign, the point or the length. */
-static ALWAYS_INLINE size_t take_number(JsonParser *parser, const uint8_t *text, size_t at) {
-    Block block = block_load(text + at);
-    uint64_t digits = block_at_least(block, '0') & ~block_at_least(block, '9' + 1);
-    uint64_t first = (block_equal(block, '-') & 1) + 1;
-    /* Adding a bit at the start of a run carries it to just past the end. */
-    uint64_t past_whole = (digits + first) & ~digits, point = past_whole & block_equal(block, '.');
-    uint64_t past = ((digits | point) + first) & ~(digits | point);
-    uint64_t missing_digits = (first | point << 1) & ~digits;
-    uint64_t leading_zero = first & block_equal(block, '0') & digits >> 1;
-    if (UNLIKELY(!past || missing_digits | leading_zero)) return take_any_number(parser, at);
-    size_t end = at + bits_first(past);
-    return UNLIKELY((text[end] | 0x20) == 'e') ? take_any_number(parser, at) : end;
+static ALWAYS_INLINE size_t take_digits(JsonParser *parser, size_t at) {
+    size_t end = next_mark(parser->marks.digit_stops, at);
+    return LIKELY(end != at) ? end : json_expected(parser, at, "a digit");
+}
+
+static ALWAYS_INLINE size_t take_number(JsonParser *parser, const uint8_t *text, size_t start) {
+    bool negative = text[start] == '-';
+    size_t first = start + negative, at = next_mark(parser->marks.digit_stops, start + 1);
+    if (UNLIKELY(!is_digit(text[first]))) return take_not_finite(parser, first, negative);
+    if (UNLIKELY((text[first] == '0') & (at > first + 1)))
+        return json_expected(parser, first, "a number with no leading zero");
+    if (text[at] == '.') at = take_digits(parser, at + 1);
+    if (UNLIKELY(at && (text[at] | 0x20) == 'e'))
+        at = take_digits(parser, at + 1 + (text[at + 1] == '+' || text[at + 1] == '-'));
+    return at;
 }
 
 /* ---- Values ---- */
@@ -119,9 +118,11 @@ static ALWAYS_INLINE size_t take_value(JsonParser *parser, const uint8_t *text, 
     if (UNLIKELY(!end || !path)) return end;
     Buffer *values = &path->values;
     if (UNLIKELY(!buffer_reserve(values, sizeof(JsonValue)))) return fail(parser, at, error_no_memory(parser->error));
-    *(JsonValue *)(void *)(values->data + values->size) = (JsonValue){slot, (uint32_t)at, (uint32_t)(end - at), kind};
-    values->size += sizeof(JsonValue);
+    JsonValue value = {slot, (uint32_t)at, (uint32_t)(end - at), kind};
+    *(JsonValue *)(void *)(values->data + values->size) = value;
+    values->size += sizeof value;
     path->free_slot = slot + 1;
+    json_path_note_kind(path, value);
     return end;
 }
 

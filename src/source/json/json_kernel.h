@@ -6,10 +6,21 @@
 #include "base/json_reader.h"
 #include "source/json/json_tree.h"
 
+/* A bit for each byte of the text and for its NUL, from the lowest; then 8 more bytes that can be read. */
+typedef struct {
+    const uint8_t *string_stops; /* Quotes, backslashes and control characters. */
+    const uint8_t *digit_stops;  /* All but digits. */
+} JsonMarks;
+
+/* Writes both, 8 bytes at a time. */
+typedef void JsonMark(Bytes text, uint8_t *string_stops, uint8_t *digit_stops);
+KERNEL_DECLARE(JsonMark, json_mark);
+
 typedef struct {
     JsonTree *tree;
     const uint8_t *text; /* Positions count from here. */
     size_t size;
+    JsonMarks marks;
     size_t element_count; /* Grows by each that is filed. */
     /* After a failure. SILT_CORRUPT means that the text is not JSON. */
     Status status;

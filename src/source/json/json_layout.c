@@ -1,7 +1,5 @@
 #include "source/json/json_layout.h"
 
-#include "source/json/json_kernel.h"
-
 #define SURE_RUN_BYTES (32 * KIB)
 enum { LINES_TRIED = 20, BRACES_TRIED = 1000 };
 
@@ -13,7 +11,7 @@ typedef struct {
 
 static Trial try_value(const JsonWindow *window, size_t position) {
     Error ignored;
-    JsonParser parser = {.text = window->text.data, .size = window->text.size, .error = &ignored};
+    JsonParser parser = json_window_parser(window, NULL, &ignored);
     size_t end = KERNEL_PICK(json_take)(&parser, NULL, 0, position);
     return (Trial){end != 0, !end && json_window_is_short(window, parser.fault), end ? end : parser.fault};
 }

@@ -13,7 +13,7 @@ enum { BLOCK_CELLS_MAX = 4000000, RECORD_CELLS_MAX = 20000000 };
 /* A step that sets *out_stop has not been taken: it needs more text, or a new block. */
 
 void json_records_free(JsonRecords *records) {
-    buffer_free(&records->window.text);
+    json_window_free(&records->window);
     buffer_free(&records->key);
     json_tree_free(&records->tree);
 }
@@ -138,7 +138,8 @@ static Status take_record(JsonRecords *records, bool *out_stop, Error *error) {
     if (end && !records->depth) end = check_line_end(parser, start, end);
     if (!end && parser->status != SILT_CORRUPT) return refuse(records, error);
     TRY(check_size(records, end ? end : parser->fault, error));
-    uint64_t cells_at_most = (uint64_t)(row_count(records) + parser->element_count) * json_tree_count(&records->tree);
+    uint64_t cells_at_most = (uint64_t)row_count(records) * json_tree_count(&records->tree) +
+                             (uint64_t)parser->element_count * records->tree.in_array_count;
     *out_stop = json_window_is_short(&records->window, end ? end : parser->fault) ||
                 (end && rows_before && cells_at_most > BLOCK_CELLS_MAX);
     if (*out_stop || !end) {
@@ -262,7 +263,7 @@ static Status end_file(JsonRecords *records, Error *error) {
 /* Goes as far as the window allows; with `to_record`, only as far as the next record. */
 static Status walk(JsonRecords *records, bool to_record, Error *error) {
     const JsonWindow *window = &records->window;
-    records->parser = (JsonParser){&records->tree, window->text.data, window->text.size, .error = error};
+    records->parser = json_window_parser(window, &records->tree, error);
     for (bool stop = false; !stop;) {
         size_t position = records->position = json_skip_space(window->text.data, records->position);
         if (json_window_is_short(window, position)) break;

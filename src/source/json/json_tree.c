@@ -21,6 +21,7 @@ static Status add_path(JsonTree *tree, JsonPath *parent, const char *key, JsonPa
     if (!parent) return SILT_OK;
     path->hash = XXH3_64bits_withSeed(key, key ? strlen(key) + 1 : 0, parent->hash);
     path->is_in_array = parent->is_in_array || !key;
+    tree->in_array_count += path->is_in_array;
     if (!key) return SILT_OK;
     *(parent->last_member ? &parent->last_member->next_member : &parent->first_member) = path;
     parent->last_member = path;
@@ -52,11 +53,16 @@ Status json_tree_restart(JsonTree *tree, Error *error) {
 void json_tree_clear(JsonTree *tree) {
     for (size_t i = 0; i < json_tree_count(tree); i++) {
         JsonPath *path = json_tree_path(tree, i);
-        path->values.size = path->free_slot = 0;
+        path->values.size = path->free_slot = path->kinds = path->newest_kind_start = 0;
         path->last_repeat = NULL;
         memset(path->after_brace, 0, sizeof path->after_brace);
         memset(path->after_value, 0, sizeof path->after_value);
     }
+}
+
+static void recount_kinds(JsonPath *path) {
+    path->kinds = path->newest_kind_start = 0;
+    for (size_t i = 0; i < json_value_count(path); i++) json_path_note_kind(path, json_values(path)[i]);
 }
 
 void json_tree_undo(JsonTree *tree, size_t position) {
@@ -67,6 +73,7 @@ void json_tree_undo(JsonTree *tree, size_t position) {
         path->values.size = count * sizeof(JsonValue);
         path->free_slot = count ? json_values(path)[count - 1].slot + 1 : 0;
         path->last_repeat = NULL;
+        if (path->newest_kind_start >= position) recount_kinds(path);
     }
 }
 

@@ -39,9 +39,10 @@ typedef struct {
 enum { GUESS_COUNT = 2 };
 
 struct JsonPath {
-    Buffer values;      /* JsonValue */
-    uint32_t free_slot; /* One past that of the last value. */
-    bool is_opaque;     /* What its values hold is checked, but not taken apart. */
+    Buffer values;                     /* JsonValue */
+    uint32_t free_slot;                /* One past that of the last value. */
+    uint32_t kinds, newest_kind_start; /* Those of the values, and where the last of them first came. */
+    bool is_opaque;                    /* What its values hold is checked, but not taken apart. */
     JsonGuess after_brace[GUESS_COUNT], after_value[GUESS_COUNT];
 
     JsonPath *parent, *element, *first_member, *last_member, *next_member;
@@ -59,8 +60,9 @@ struct JsonPath {
 };
 
 typedef struct {
-    JsonPath *root; /* Its values are the records. */
-    Buffer paths;   /* JsonPath *, in the order first seen. */
+    JsonPath *root;        /* Its values are the records. */
+    Buffer paths;          /* JsonPath *, in the order first seen. */
+    size_t in_array_count; /* Of the paths. */
     Map by_key, by_folded_key;
     Buffer lookup;
     Arena arena;
@@ -91,3 +93,9 @@ static inline JsonPath *json_tree_path(const JsonTree *tree, size_t index) {
 }
 static inline size_t json_value_count(const JsonPath *path) { return BUFFER_COUNT(&path->values, JsonValue); }
 static inline const JsonValue *json_values(const JsonPath *path) { return BUFFER_ITEMS(&path->values, JsonValue); }
+
+static inline void json_path_note_kind(JsonPath *path, JsonValue value) {
+    if (LIKELY(path->kinds & value.kind)) return;
+    path->kinds |= value.kind;
+    path->newest_kind_start = value.start;
+}

@@ -64,59 +64,68 @@ static size_t write_compact(Bytes json, uint8_t *out) {
 /* 2024-01-31, alone or before a time. The parser decides whether it is one. */
 static ALWAYS_INLINE bool is_like_iso_date(const uint8_t *text, size_t size) {
     const size_t date_size = sizeof "2024-01-31" - 1;
-    if ((text[4] != '-') | (text[7] != '-') | (size < date_size)) return false;
+    if (text[4] != '-' || text[7] != '-' || size < date_size) return false;
     bool has_date = is_digit(text[0]) && is_digit(text[3]) && is_digit(text[9]);
     if (size == date_size) return has_date;
     uint8_t last = text[size - 1];
     return has_date && (text[10] == 'T' || text[10] == ' ') && text[13] == ':' && (is_digit(last) || last == 'Z');
 }
 
-/* Values of the kinds `as_json` become their JSON text; other nested ones become nulls. What must be rewritten goes
- * after the window's text, so that it too is a span of the window. */
-static Status gather(JsonValues *values, const JsonPath *path, Slots slots, unsigned as_json, TextValues *out,
+/* Places a value that is not simply as it was written after the window's text, so that it too is a span of the window.
+ * Returns its size. */
+static uint32_t rewrite(uint8_t *text, JsonValue value, unsigned as_json, uint32_t spare) {
+    if (value.kind & as_json) return (uint32_t)write_compact((Bytes){text + value.start, value.size}, text + spare);
+    if (value.kind != VALUE_ESCAPED_STRING) return 0;
+    return (uint32_t)json_unescape((Bytes){text + value.start + 1, value.size - 2}, text + spare);
+}
+
+static void place_values(const JsonPath *path, unsigned as_json, Buffer *window, const Spans *spans) {
+    const JsonValue *values = json_values(path);
+    uint32_t *restrict starts = spans->starts, *restrict sizes = spans->sizes;
+    uint32_t spare = (uint32_t)window->size + SPAN_MARGIN, plain_kinds = (VALUE_WORD | VALUE_STRING) & ~as_json;
+    for (size_t i = 0, count = json_value_count(path); i < count; i++) {
+        JsonValue value = values[i];
+        if (LIKELY(value.kind & plain_kinds)) {
+            uint32_t quote_size = value.kind == VALUE_STRING, size = value.size - 2 * quote_size;
+            starts[value.slot] = size ? value.start + quote_size : SPAN_EMPTY_STRING;
+            sizes[value.slot] = size;
+        } else {
+            starts[value.slot] = spare;
+            spare += sizes[value.slot] = rewrite(window->data, value, as_json, spare);
+        }
+    }
+}
+
+static void flag_text(const JsonPath *path, unsigned kinds, const Spans *spans, uint64_t *is_text) {
+    const JsonValue *values = json_values(path);
+    for (size_t i = 0, count = json_value_count(path); i < count;) {
+        uint64_t bits = 0;
+        uint32_t word = values[i].slot / 64;
+        for (; i < count && values[i].slot / 64 == word; i++) {
+            Bytes text = spans_at(spans, values[i].slot);
+            bool is_plain_text = values[i].kind & kinds && !is_like_iso_date(text.data, text.size);
+            bits |= (uint64_t)is_plain_text << values[i].slot % 64;
+        }
+        is_text[word] = bits;
+    }
+}
+
+/* Values of the kinds `as_json` become their JSON text; other nested ones become nulls. */
+static Status gather(JsonValues *values, const JsonPath *path, Slots slots, unsigned as_json, Spans *out,
                      Error *error) {
     Buffer *window = &values->window->text;
-    const JsonValue *value = json_values(path), *end = value ? value + json_value_count(path) : NULL;
     size_t span_bytes = (slots.count + SPAN_SLACK) * sizeof(uint32_t);
-    values->is_text.size = 0;
-    buffer_append_zeros(&values->is_text, (slots.count / 64 + 1) * sizeof(uint64_t));
     if (!buffer_resize(&values->starts, span_bytes) || !buffer_resize(&values->sizes, span_bytes) ||
-        values->is_text.failed || !buffer_reserve(window, window->size + 2 * (size_t)SPAN_MARGIN))
+        !buffer_reserve(window, window->size + 2 * (size_t)SPAN_MARGIN))
         return error_no_memory(error);
-    uint8_t *text = window->data;
-    uint32_t *starts = BUFFER_ITEMS(&values->starts, uint32_t), *sizes = BUFFER_ITEMS(&values->sizes, uint32_t);
-    uint64_t *is_text = BUFFER_ITEMS(&values->is_text, uint64_t), text_bits = 0;
-    for (size_t i = json_value_count(path) == slots.count ? slots.count : 0; i < slots.count; i++) {
-        starts[i] = SPAN_FIRST_START;
-        sizes[i] = 0;
+    *out = (Spans){window->data, BUFFER_ITEMS(&values->starts, uint32_t), BUFFER_ITEMS(&values->sizes, uint32_t),
+                   slots.count};
+    if (json_value_count(path) < slots.count) {
+        memset(out->sizes, 0, span_bytes);
+        for (size_t i = 0; i < slots.count; i++) out->starts[i] = SPAN_FIRST_START;
     }
-    for (uint32_t spare = (uint32_t)window->size + SPAN_MARGIN, word = 0; value != end; value++) {
-        uint32_t start = value->start, size = value->size, kind = value->kind, slot = value->slot;
-        if (kind == VALUE_WORD) {
-            starts[slot] = start;
-            sizes[slot] = size;
-            continue;
-        }
-        bool is_string = kind & VALUE_ANY_STRING & ~as_json;
-        start += is_string;
-        size -= 2 * is_string;
-        if (UNLIKELY(!is_string || kind == VALUE_ESCAPED_STRING)) {
-            Bytes written = {text + start, size};
-            size = (uint32_t)(is_string        ? json_unescape(written, text + spare)
-                              : kind & as_json ? write_compact(written, text + spare)
-                                               : 0);
-            start = spare;
-            spare += size;
-        }
-        starts[slot] = size || !is_string ? start : SPAN_EMPTY_STRING;
-        sizes[slot] = size;
-        bool is_plain_text = is_string ? !is_like_iso_date(text + start, size) : size != 0;
-        text_bits = (slot / 64 == word ? text_bits : 0) | (uint64_t)is_plain_text << slot % 64;
-        word = slot / 64;
-        is_text[word] = text_bits;
-    }
-    *out = (TextValues){{text, starts, sizes, slots.count}, is_text, slots.rows};
-    spans_end(&out->spans);
+    place_values(path, as_json, window, out);
+    spans_end(out);
     return SILT_OK;
 }
 
@@ -125,10 +134,13 @@ static Status gather(JsonValues *values, const JsonPath *path, Slots slots, unsi
 static Status read_path(JsonValues *values, const JsonPath *path, Slots slots, Error *error);
 
 static Status set_validity(const JsonPath *path, Slots slots, ValueKind kind, Column *out, Error *error) {
+    out->count = slots.count;
+    out->null_count = 0;
+    if (path->kinds == kind && json_value_count(path) == slots.count) return SILT_OK;
     out->validity.size = 0;
     buffer_append_zeros(&out->validity, bits_size(slots.count));
     TRY(buffer_status(&out->validity, error));
-    out->count = out->null_count = slots.count;
+    out->null_count = slots.count;
     for (size_t i = 0; i < json_value_count(path); i++) {
         if (json_values(path)[i].kind != kind) continue;
         bit_set(out->validity.data, json_values(path)[i].slot);
@@ -171,12 +183,6 @@ static bool has_fields(const JsonPath *path) {
 
 /* ---- What a path's values come to ---- */
 
-static unsigned kinds_of(const JsonPath *path) {
-    unsigned kinds = 0;
-    for (size_t i = 0; i < json_value_count(path); i++) kinds |= json_values(path)[i].kind;
-    return kinds & ~(unsigned)VALUE_NULL;
-}
-
 static size_t first_row_with(const JsonPath *path, Slots slots, unsigned kinds) {
     const JsonValue *value = json_values(path);
     while (!(value->kind & kinds)) value++;
@@ -212,17 +218,24 @@ static Status refuse_kinds(JsonValues *values, const JsonPath *path, Slots slots
 }
 
 static Status read_text(JsonValues *values, const JsonPath *path, Slots slots, unsigned as_json, Error *error) {
-    TextValues text;
-    TRY(gather(values, path, slots, as_json, &text, error));
+    TextValues text = {.rows = slots.rows};
+    TRY(gather(values, path, slots, as_json, &text.spans, error));
+    if (path->kinds & (VALUE_ANY_STRING | as_json)) {
+        values->is_text.size = 0;
+        buffer_append_zeros(&values->is_text, (slots.count / 64 + 1) * sizeof(uint64_t));
+        TRY(buffer_status(&values->is_text, error));
+        flag_text(path, VALUE_ANY_STRING | as_json, &text.spans, BUFFER_ITEMS(&values->is_text, uint64_t));
+        text.is_text = BUFFER_ITEMS(&values->is_text, uint64_t);
+    }
     return scan_take_text(values->scan, path->column, &text, error);
 }
 
 /* Parquet has no struct without fields. Their "{}" is no evidence of text, for a field may yet turn up. */
 static Status read_empty_structs(JsonValues *values, const JsonPath *path, Slots slots, Error *error) {
     Column *out = scan_output(values->scan, path->column);
-    TextValues text;
-    TRY(gather(values, path, slots, VALUE_OBJECT, &text, error));
-    return out ? parse_strings(&text.spans, out, error) : SILT_OK;
+    Spans spans;
+    TRY(gather(values, path, slots, VALUE_OBJECT, &spans, error));
+    return out ? parse_strings(&spans, out, error) : SILT_OK;
 }
 
 /* Whatever is nested becomes JSON text, and so do the strings of a mixed array. */
@@ -253,7 +266,7 @@ static Status read_path(JsonValues *values, const JsonPath *path, Slots slots, E
     Scan *scan = values->scan;
     if (path->column == NO_COLUMN || path->is_excluded) return SILT_OK;
     const WantedColumn *wanted = scan_wanted(scan, path->column);
-    unsigned kinds = kinds_of(path), nested = kinds & VALUE_ANY_NESTED;
+    unsigned kinds = path->kinds & ~(unsigned)VALUE_NULL, nested = kinds & VALUE_ANY_NESTED;
     Evidence known = wanted ? wanted->evidence : (Evidence){0};
     Evidence found = {kinds && !path->is_whole ? evidence_of(path, kinds, known) : 0};
     Evidence merged = evidence_merge(known, found);

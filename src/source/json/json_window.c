@@ -1,7 +1,6 @@
 #include "source/json/json_window.h"
 
 #include "base/utf8.h"
-#include "source/json/json_kernel.h"
 
 static Status end_with_margin(JsonWindow *window, Error *error) {
     if (!buffer_reserve(&window->text, SPAN_MARGIN)) return error_no_memory(error);
@@ -10,7 +9,7 @@ static Status end_with_margin(JsonWindow *window, Error *error) {
 }
 
 Status json_window_begin(JsonWindow *window, Input *input, uint64_t offset, Error *error) {
-    *window = (JsonWindow){input, window->text, offset, .counted = WINDOW_START, .line = 1};
+    *window = (JsonWindow){input, window->text, window->marks, offset, .counted = WINDOW_START, .line = 1};
     window->text.size = 0;
     buffer_append_zeros(&window->text, WINDOW_START);
     return end_with_margin(window, error);
@@ -23,7 +22,21 @@ Status json_window_fill(JsonWindow *window, size_t size, Error *error) {
         TRY(input_read(window->input, WINDOW_START + size - before, text, error));
         window->input_ended = text->size == before;
     }
-    return end_with_margin(window, error);
+    TRY(end_with_margin(window, error));
+    size_t marks_size = text->size / 8 + 2 * sizeof(uint64_t);
+    if (!buffer_resize(&window->marks, 2 * marks_size)) return error_no_memory(error);
+    KERNEL_PICK(json_mark)(buffer_bytes(text), window->marks.data, window->marks.data + marks_size);
+    return SILT_OK;
+}
+
+void json_window_free(JsonWindow *window) {
+    buffer_free(&window->text);
+    buffer_free(&window->marks);
+}
+
+JsonParser json_window_parser(const JsonWindow *window, JsonTree *tree, Error *error) {
+    JsonMarks marks = {window->marks.data, window->marks.data + window->marks.size / 2};
+    return (JsonParser){tree, window->text.data, window->text.size, marks, .error = error};
 }
 
 void json_window_advance(JsonWindow *window, size_t position) {

@@ -5,12 +5,14 @@
 
 #include "column/spans.h"
 #include "source/input.h"
+#include "source/json/json_kernel.h"
 
 enum { WINDOW_START = SPAN_FIRST_START };
 
 typedef struct {
     Input *input;
     Buffer text;
+    Buffer marks;          /* Both of JsonMarks. */
     uint64_t start_offset; /* Of WINDOW_START, in the whole text. */
     bool input_ended;
     size_t counted; /* The position whose line is known. */
@@ -23,6 +25,10 @@ MUST_USE Status json_window_begin(JsonWindow *window, Input *input, uint64_t off
 MUST_USE Status json_window_fill(JsonWindow *window, size_t size, Error *error);
 /* Drops all before `position`, which becomes WINDOW_START. */
 void json_window_advance(JsonWindow *window, size_t position);
+void json_window_free(JsonWindow *window);
+
+/* It lasts until the next fill or advance, and must follow a fill. */
+JsonParser json_window_parser(const JsonWindow *window, JsonTree *tree, Error *error);
 
 /* Takes time by the distance from the position last asked for. */
 uint64_t json_window_line(JsonWindow *window, size_t position);

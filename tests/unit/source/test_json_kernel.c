@@ -1,0 +1,86 @@
+/* The kernel against the plain reader in base, which shares none of its code for tokens. */
+#include "check.h"
+
+#include "source/json/json_window.h"
+
+typedef struct {
+    JsonWindow window;
+    JsonTree tree;
+    JsonReader reader;
+} Comparison;
+
+/* Twice in one text, so that the second meets the guesses that the first has left. */
+static bool kernel_accepts(Comparison *comparison, Bytes first, Bytes second) {
+    Error error;
+    JsonWindow *window = &comparison->window;
+    assert_ok(json_window_begin(window, NULL, 0, &error));
+    buffer_append_bytes(&window->text, first);
+    buffer_append_bytes(&window->text, second);
+    window->input_ended = true;
+    assert_ok(json_window_fill(window, 0, &error));
+    assert_ok(json_tree_restart(&comparison->tree, &error));
+    JsonParser parser = json_window_parser(window, &comparison->tree, &error);
+    size_t end = KERNEL_PICK(json_take)(&parser, comparison->tree.root, 0, WINDOW_START);
+    assert_int_equal(end, WINDOW_START + first.size);
+    end = KERNEL_PICK(json_take)(&parser, comparison->tree.root, 1, end);
+    return end && json_skip_space(parser.text, end) == parser.size;
+}
+
+static void compare(Comparison *comparison, Bytes good, Bytes text) {
+    Error error;
+    const Json *value;
+    bool is_json = json_read(&comparison->reader, text, &value, &error) == SILT_OK;
+    for (Isa isa = 0; isa < ISA_COUNT; isa++)
+        if (cpu_force_isa(isa) && kernel_accepts(comparison, good, text) != is_json)
+            fail_msg("%s misjudges %.*s", cpu_isa_name(isa), BYTES_FORMAT(text));
+}
+
+static void finish(Comparison *comparison) {
+    json_window_free(&comparison->window);
+    json_tree_free(&comparison->tree);
+    json_reader_free(&comparison->reader);
+}
+
+static void every_short_number_is_judged_alike(void **state) {
+    (void)state;
+    static const char letters[] = "01-+.e/";
+    enum { BASE = sizeof letters - 1, LENGTH_MAX = 5 };
+    Comparison comparison = {0};
+    for (size_t length = 1, count = BASE; length <= LENGTH_MAX; length++, count *= BASE) {
+        for (size_t number = 0; number < count; number++) {
+            uint8_t text[LENGTH_MAX];
+            for (size_t i = 0, left = number; i < length; i++, left /= BASE) text[i] = (uint8_t)letters[left % BASE];
+            compare(&comparison, BYTES("{}"), (Bytes){text, length});
+        }
+    }
+    finish(&comparison);
+}
+
+static void every_changed_byte_and_cut_is_judged_alike(void **state) {
+    (void)state;
+    static const char record[] =
+        "{\"a\": [1.5, true, {\"b\":null}, []],\n \"a key that is longer than the block in which it would be "
+        "compared\":"
+        "\"and a string that is as long as that, or a little longer: \\u00e9\\\\\", \"c\":{\"d\":false,\"e\":"
+        "-12345678901234567890123456789012345678901234567890123456789012345678901234567890e+1}}";
+    static const char bytes[] = "\"\\{}[],: \t\v0x";
+    Comparison comparison = {0};
+    for (size_t at = 0; at < sizeof record - 1; at++) {
+        compare(&comparison, BYTES(record), (Bytes){(const uint8_t *)record, at});
+        for (size_t i = 0; i < sizeof bytes; i++) {
+            char changed[sizeof record];
+            memcpy(changed, record, sizeof record);
+            changed[at] = bytes[i];
+            compare(&comparison, BYTES(record), BYTES(changed));
+        }
+    }
+    finish(&comparison);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_short_number_is_judged_alike),
+        cmocka_unit_test(every_changed_byte_and_cut_is_judged_alike),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
