@@ -1,7 +1,6 @@
 #include "delta/edit.h"
 
 #include "delta/conform.h"
-#include "delta/rows.h"
 
 typedef struct {
     uint64_t start, kept_count;
@@ -20,7 +19,9 @@ typedef struct {
     Arena arena;
     ParquetFile *parquet;
     DeltaConformer conformer;
-    Batch kept;
+    ParquetScan *scan;
+    const Batch *scanned;
+    Batch kept; /* A copy, so that it can be written while the next is scanned. */
     Drops drops;
     uint64_t position; /* Of the next row that the scan gives. */
 } Edit;
@@ -75,33 +76,42 @@ static void keep_rows(Batch *kept, const Batch *batch, size_t start, size_t coun
     kept->row_count += count;
 }
 
-static Status write_batch(Edit *edit, const Batch *batch, Error *error) {
+/* Rows are dropped before the rest are cast, so a value that goes need not fit the new type. */
+static Status keep_scanned_rows(Edit *edit, Error *error) {
+    uint64_t first = edit->position, end = edit->position += edit->scanned->row_count;
+    batch_clear(&edit->kept);
+    for (RowRange run = {first}; (run = next_kept(&edit->drops, run.start + run.count, end)).count;)
+        keep_rows(&edit->kept, edit->scanned, run.start - first, run.count);
+    return batch_status(&edit->kept, error);
+}
+
+static Status write_kept_or_scan_next(void *context, size_t index, Error *error) {
+    Edit *edit = context;
+    if (index) return parquet_scan_next(edit->scan, &edit->scanned, error);
+    if (!edit->kept.row_count) return SILT_OK;
     Batch conformed;
-    TRY(delta_conform(&edit->conformer, batch, &conformed, error));
+    TRY(delta_conform(&edit->conformer, &edit->kept, &conformed, error));
     return delta_writer_append(edit->writer, &conformed, error);
 }
 
-/* Rows are dropped before the rest are cast, so a value that goes need not fit the new type. */
-static Status rewrite_batch(void *context, const Batch *batch, Error *error) {
-    Edit *edit = context;
-    uint64_t first = edit->position, end = edit->position += batch->row_count;
-    RowRange run = next_kept(&edit->drops, first, end);
-    if (run.count == batch->row_count) return write_batch(edit, batch, error);
-    batch_clear(&edit->kept);
-    for (; run.count; run = next_kept(&edit->drops, run.start + run.count, end))
-        keep_rows(&edit->kept, batch, run.start - first, run.count);
-    TRY(batch_status(&edit->kept, error));
-    return edit->kept.row_count ? write_batch(edit, &edit->kept, error) : SILT_OK;
+static Status rewrite_group(Edit *edit, size_t row_group, Error *error) {
+    parquet_scan_close(edit->scan);
+    edit->scan = NULL;
+    TRY(parquet_scan_open(edit->parquet, row_group, &edit->conformer.wanted, &edit->scan, error));
+    TRY(parquet_scan_next(edit->scan, &edit->scanned, error));
+    while (edit->scanned) {
+        TRY(keep_scanned_rows(edit, error));
+        TRY(job_run_each(edit->target->job, 2, write_kept_or_scan_next, edit, error));
+    }
+    return SILT_OK;
 }
 
 static Status carry_group(Edit *edit, size_t row_group, const GroupPlan *plan, Error *error) {
     bool copied = false;
     TRY(job_check(edit->target->job, error));
     if (!plan->rewrite) TRY(delta_writer_try_copy(edit->writer, edit->parquet, row_group, &copied, error));
-    if (copied) return SILT_OK;
     edit->position = plan->start;
-    return delta_visit_batches(edit->target->job, edit->parquet, row_group, &edit->conformer.wanted, rewrite_batch,
-                               edit, error);
+    return copied ? SILT_OK : rewrite_group(edit, row_group, error);
 }
 
 static Status edit_steps(Edit *edit, const DeltaFile *file, Error *error) {
@@ -123,6 +133,7 @@ Status delta_edit_file(DeltaWriter *writer, const DeltaFile *file, const RowRang
     if (dropped_count == 1 && !dropped->start && (int64_t)dropped->count == file->row_count) return SILT_OK;
     Edit edit = {writer, delta_writer_target(writer), .drops = {dropped, dropped_count}};
     Status status = edit_steps(&edit, file, error);
+    parquet_scan_close(edit.scan);
     batch_free(&edit.kept);
     delta_conformer_free(&edit.conformer);
     parquet_file_close(edit.parquet);
