@@ -336,6 +336,19 @@ def test_chunks_that_suit_the_table_are_copied(mirror, options, copied):
                 assert (known.min, known.max, known.null_count) == found
 
 
+def test_splits_share_out_the_row_groups(mirror):
+    choose = random.Random(1)
+    save(
+        mirror,
+        "a.parquet",
+        {"x": range(400_000), "noise": [choose.randbytes(60) for _ in range(400_000)]},
+        row_group_size=30_000,
+    )
+    mirror.sync("--threads", "4")
+    assert len(mirror.data_files()) > 1
+    assert sorted(loaded(mirror)["x"].to_pylist()) == list(range(400_000))
+
+
 def test_a_bad_row_is_named_and_dropped_in_a_late_row_group(mirror):
     save(mirror, "a.parquet", {"id": range(200_000), "x": [1] * 199_998 + [999, 1]}, row_group_size=40_000)
     (held,) = mirror.sync("--type", "x=byte", status=HELD)["held_files"]

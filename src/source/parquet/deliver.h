@@ -12,6 +12,6 @@ typedef struct {
 
 /* Gives the evidence and values of a top-level part, and of all beneath it. */
 MUST_USE Status deliver_values(Delivery *delivery, Part *part, const Column *values, Error *error);
-/* Gives only what the types say, for a file with no rows. */
+/* Gives only what the types say, where no values are read. */
 void deliver_types(Scan *scan, const Part *part);
 void delivery_free(Delivery *delivery);

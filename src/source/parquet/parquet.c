@@ -56,6 +56,11 @@ static bool reach_row_group(ParquetSource *source) {
     return source->next_row_group < count;
 }
 
+/* Decoding a first block would unpack every dictionary, only to learn what the types already say. */
+static bool is_sampled_by_types(const ParquetSource *source) {
+    return source->scan->is_sample && !source->parts.has_nanos;
+}
+
 static Status source_begin(void *format, Error *error) {
     ParquetSource *source = format;
     Scan *scan = source->scan;
@@ -71,7 +76,7 @@ static Status source_begin(void *format, Error *error) {
             if (parquet_row_group_rows(source->file, i))
                 return error_set(error, SILT_UNSUPPORTED, "the file has rows, but no column that is not excluded");
     }
-    if (!reach_row_group(source))
+    if (!reach_row_group(source) || is_sampled_by_types(source))
         for (size_t i = 0; i < source->parts.schema.count; i++) deliver_types(scan, &source->parts.items[i]);
     return SILT_OK;
 }
@@ -87,6 +92,11 @@ static Status begin_row_group(ParquetSource *source, Error *error) {
 
 static Status source_next_block(void *format, size_t *out_row_count, Error *error) {
     ParquetSource *source = format;
+    if (is_sampled_by_types(source)) { /* One row, for the folders to give their values. */
+        *out_row_count = reach_row_group(source);
+        source->next_row_group = parquet_row_group_count(source->file);
+        return SILT_OK;
+    }
     if (source->block) {
         source->rows_before += source->block->row_count;
         TRY(parquet_scan_next(source->rows, &source->block, error));
@@ -106,8 +116,8 @@ static Status source_read_column(void *format, size_t column, Error *error) {
     ParquetSource *source = format;
     Parts *parts = &source->parts;
     Part *part = bsearch(&column, parts->items, parts->schema.count, sizeof *part, compare_columns);
-    return part ? deliver_values(&source->delivery, part, &source->block->columns[part - parts->items], error)
-                : SILT_OK;
+    if (!part || !source->block) return SILT_OK;
+    return deliver_values(&source->delivery, part, &source->block->columns[part - parts->items], error);
 }
 
 static ParquetOrigin source_origin(void *format) {

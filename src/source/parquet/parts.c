@@ -5,6 +5,7 @@ typedef struct {
     const ParquetFile *file;
     Arena *arena;
     size_t first_column, next_leaf;
+    bool has_nanos;
     Error *error;
 } Builder;
 
@@ -36,6 +37,7 @@ static Status add_part(Builder *builder, const Field *stored, Field *field, Part
         out->children = children.items;
     } else {
         out->meaning = parquet_leaf_meaning(builder->file, out->leaf);
+        builder->has_nanos |= out->meaning == MEANING_INSTANT || out->meaning == MEANING_CLOCK_TIME;
     }
     out->field = field;
     return SILT_OK;
@@ -66,7 +68,10 @@ Status parts_add(Scan *scan, const ParquetFile *file, Arena *arena, Parts *out, 
     Status status = buffer_status(&names, error);
     if (status == SILT_OK) status = scan_add_header(scan, buffer_bytes(&names), &builder.first_column, error);
     buffer_free(&names);
-    return status == SILT_OK ? add_parts(&builder, stored, NO_COLUMN, out) : status;
+    TRY(status);
+    TRY(add_parts(&builder, stored, NO_COLUMN, out));
+    out->has_nanos = builder.has_nanos;
+    return SILT_OK;
 }
 
 /* A table's keys are never null, so the levels beneath a key that may be mean something else. */

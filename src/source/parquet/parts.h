@@ -13,8 +13,9 @@ typedef struct Part {
 } Part;
 
 typedef struct {
-    Schema schema; /* What to ask the file for. */
-    Part *items;   /* One for each of its fields. */
+    Schema schema;  /* What to ask the file for. */
+    Part *items;    /* One for each of its fields. */
+    bool has_nanos; /* Some part may need a column for digits beyond microseconds. */
 } Parts;
 
 /* Adds the file's columns to the scan's section. All of *out is in `arena`. */

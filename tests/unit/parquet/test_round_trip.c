@@ -131,6 +131,52 @@ static void copied_row_groups(void **state) {
     }
 }
 
+static void link_fields(const Schema *schema, size_t parent, Fixture *fixture, size_t *leaf, Buffer *links) {
+    for (size_t i = 0; i < schema->count; i++) {
+        ParquetLink link = {parent, i, *leaf, type_is_bytes(schema->fields[i].type) || fixture_below(fixture, 3)};
+        size_t index = BUFFER_COUNT(links, ParquetLink);
+        BUFFER_PUSH(links, link);
+        *leaf += !type_is_nested(schema->fields[i].type);
+        link_fields(&schema->fields[i].children, index, fixture, leaf, links);
+    }
+}
+
+static void copied_chunks_beside_new_ones(void **state) {
+    (void)state;
+    for (uint64_t seed = 1; seed <= 10; seed++) {
+        const Schema *schema = seed % 2 ? &every_type : &nested_types;
+        Fixture fixture;
+        Batch rows, expected;
+        Buffer links = {0};
+        fixture_open(&fixture, (JobSettings){.seed = seed});
+        assert_ok(batch_init(&rows, schema, &error));
+        assert_ok(batch_init(&expected, schema, &error));
+        fixture_fill(&fixture, schema, 1000, &rows);
+        link_fields(schema, SIZE_MAX, &fixture, &(size_t){0}, &links);
+        ParquetFile *source = fixture_write(&fixture, "old", schema, &rows, 1000);
+        ParquetOrigin origin = {source, 0, BUFFER_ITEMS(&links, ParquetLink), BUFFER_COUNT(&links, ParquetLink)};
+
+        fixture_begin(&fixture, "new", schema, 600);
+        for (size_t round = 0; round < 3; round++) {
+            if (round == 1) assert_ok(parquet_writer_follow(fixture.writer, &origin, &error));
+            assert_int_equal(parquet_writer_is_following(fixture.writer), round == 1);
+            fixture_append(&fixture, schema, &rows);
+            for (size_t i = 0; i < schema->count; i++)
+                column_append_range(&expected.columns[i], &rows.columns[i], 0, rows.row_count);
+            expected.row_count += rows.row_count;
+        }
+        parquet_file_close(source);
+        ParquetFile *file = fixture_finish(&fixture, "new");
+        assert_int_equal(parquet_row_group_rows(file, 2), 1000);
+        assert_whole(&fixture, file, schema, &expected);
+        parquet_file_close(file);
+        buffer_free(&links);
+        batch_free(&rows);
+        batch_free(&expected);
+        fixture_close(&fixture);
+    }
+}
+
 static void deepest_nesting(void **state) {
     (void)state;
     Field fields[SCHEMA_DEPTH_MAX + 1];
@@ -149,9 +195,8 @@ static void deepest_nesting(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(flat_columns),
-        cmocka_unit_test(nested_columns),
-        cmocka_unit_test(copied_row_groups),
+        cmocka_unit_test(flat_columns),      cmocka_unit_test(nested_columns),
+        cmocka_unit_test(copied_row_groups), cmocka_unit_test(copied_chunks_beside_new_ones),
         cmocka_unit_test(deepest_nesting),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
