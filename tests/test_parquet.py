@@ -341,12 +341,12 @@ def test_splits_share_out_the_row_groups(mirror):
     save(
         mirror,
         "a.parquet",
-        {"x": range(400_000), "noise": [choose.randbytes(60) for _ in range(400_000)]},
-        row_group_size=30_000,
+        {"x": range(60_000), "noise": [choose.randbytes(60) for _ in range(60_000)]},
+        row_group_size=7000,
     )
     mirror.sync("--threads", "4")
     assert len(mirror.data_files()) > 1
-    assert sorted(loaded(mirror)["x"].to_pylist()) == list(range(400_000))
+    assert sorted(loaded(mirror)["x"].to_pylist()) == list(range(60_000))
 
 
 def test_a_bad_row_is_named_and_dropped_in_a_late_row_group(mirror):
