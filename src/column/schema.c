@@ -35,6 +35,17 @@ const char *type_name(Type type, char out[TYPE_NAME_SIZE]) {
     return out;
 }
 
+void field_describe_type(const Field *field, Buffer *out) {
+    char name[TYPE_NAME_SIZE];
+    buffer_append_text(out, type_name(field->type, name));
+    for (size_t i = 0; i < field->children.count; i++) {
+        buffer_append_byte(out, i ? ',' : '<');
+        if (field->type.kind == TYPE_STRUCT) buffer_append_format(out, "%s:", field->children.fields[i].name);
+        field_describe_type(&field->children.fields[i], out);
+    }
+    if (field->children.count) buffer_append_byte(out, '>');
+}
+
 static bool parse_decimal_type(Bytes name, Type *out) {
     char text[TYPE_NAME_SIZE], precision_digits[3], scale_digits[3];
     int used = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/map.h"
 
 typedef enum {
@@ -57,6 +58,8 @@ size_t type_width(Type type);
 
 /* Delta's spelling, such as "long" or "decimal(38,2)". Returns `out`. */
 const char *type_name(Type type, char out[TYPE_NAME_SIZE]);
+/* The same with all that it holds, as Spark writes it: "array<struct<id:long>>". */
+void field_describe_type(const Field *field, Buffer *out);
 /* Reads Delta's spelling of a type that is not nested. */
 bool type_parse(Bytes name, Type *out);
 

@@ -38,7 +38,7 @@ static void note_notation(Notes *notes, const FilePlan *file, const char *name, 
         notes_add(notes, place, "dates in column \"%s\" are read with the %s first", name,
                   settled->notation.order == ORDER_DAY_FIRST ? "day" : "month");
     } else if (settled->notation.mark == MARK_COMMA) {
-        notes_add(notes, place, "numbers in column \"%s\" are read as in 1.234,5", name);
+        notes_add(notes, place, "numbers in column \"%s\" are read with a decimal comma, as in 1.234,5", name);
     } else if (settled->assumes_point) {
         place.hint = "If those points part thousands, use --decimal-mark comma.";
         notes_add(notes, place, "numbers such as 1.234 in column \"%s\" are read as fractions", name);

@@ -31,6 +31,15 @@ static void list_held_files(const Plan *plan, Arena *arena, SiltSyncReport *repo
         if (file->fate == FATE_KEEP && file->now.state != ENTRY_LOADED) *held++ = note_copy(arena, *file->now.cause);
 }
 
+static const char *describe_type(const Field *field, Arena *arena) {
+    Buffer text = {0};
+    field_describe_type(field, &text);
+    const char *copy = arena_text(arena, buffer_bytes(&text));
+    arena->failed |= text.failed;
+    buffer_free(&text);
+    return copy;
+}
+
 static Status list_columns(const Pass *pass, Arena *arena, SiltSyncReport *report, Error *error) {
     const Schema *schema = &pass->shape->schema,
                  *old = pass->is_mirror ? delta_snapshot_schema(pass->snapshot) : &(Schema){0};
@@ -40,12 +49,10 @@ static Status list_columns(const Pass *pass, Arena *arena, SiltSyncReport *repor
     for (size_t i = 0; columns && i < schema->count; i++) {
         const Field *field = &schema->fields[i];
         size_t index = old->count ? map_get(&old_fields, bytes_of(field->name)) : MAP_ABSENT;
-        char name[TYPE_NAME_SIZE];
-        columns[i] =
-            (SiltReportColumn){arena_string(arena, field->name), arena_string(arena, type_name(field->type, name)),
-                               .added = index == MAP_ABSENT};
-        if (index != MAP_ABSENT && !type_equal(old->fields[index].type, field->type))
-            columns[i].previous_type = arena_string(arena, type_name(old->fields[index].type, name));
+        columns[i] = (SiltReportColumn){arena_string(arena, field->name), describe_type(field, arena),
+                                        .added = index == MAP_ABSENT};
+        const char *previous = index == MAP_ABSENT ? NULL : describe_type(&old->fields[index], arena);
+        if (previous && columns[i].type && strcmp(previous, columns[i].type) != 0) columns[i].previous_type = previous;
     }
     report->columns = columns;
     report->column_count = schema->count;

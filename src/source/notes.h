@@ -7,7 +7,7 @@
 #include "base/map.h"
 
 typedef struct {
-    Buffer items; /* SiltNote */
+    Buffer items;
     Map by_message;
     Arena arena; /* Its `failed` tells whether any note was lost for want of memory. */
 } Notes;
