@@ -337,3 +337,11 @@ def test_corpus_gives_the_values_that_python_reads(mirror, path):
         records += value if isinstance(value, list) else [value]
     records = [record if isinstance(record, dict) else {"value": record} for record in records]
     assert_holds(load(mirror, path.read_bytes()), CORPUS_EXCEPTIONS.get(path.name, records))
+
+
+def test_a_key_that_held_only_objects_has_them_all_once_it_becomes_a_column(mirror):
+    mirror.write("a.json", '{"v": {"w": 1}}')
+    mirror.sync()
+    mirror.write("b.json", '{"v": 4}')
+    mirror.sync()
+    assert mirror.rows("v", "v_w") == {('{"w":1}', 1): 1, ("4", None): 1}

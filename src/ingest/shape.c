@@ -160,10 +160,10 @@ static const char *find_differing(const Shape *shape, const Shape *old, const Ma
         size_t index = map_get(now, bytes_of(was->key));
         if (index == MAP_ABSENT || !reads_alike(&shape->wanted[index], was)) return was->field->name;
     }
-    /* A column that only restated its folder had values that were never written. */
+    /* A column that only restated its folder, or only held objects, had values that were never written. */
     for (const TableColumn *was = old->columns; was < old->columns + old->column_count; was++) {
-        bool was_unwritten = was->role == ROLE_OWN && !(was->evidence.seen & SEEN_SHOWN) &&
-                             evidence_family(was->evidence) != FAMILY_NONE;
+        bool had_values = was->evidence.seen & SEEN_FLATTENED || evidence_family(was->evidence) != FAMILY_NONE;
+        bool was_unwritten = was->role == ROLE_OWN && !(was->evidence.seen & SEEN_SHOWN) && had_values;
         if (was_unwritten && map_get(now, bytes_of(was->key)) != MAP_ABSENT) return was->name;
     }
     return NULL;
