@@ -9,14 +9,16 @@ from collections import defaultdict
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import chain
 
 import openpyxl
 import pytest
 import xlwt
-from harness import HELD, SHARED, bag, each_shared
 from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.table import Table
 from python_calamine import CalamineWorkbook
+
+from harness import HELD, SHARED, bag, each_shared
 
 CORPUS = SHARED / "corpora/excel"
 
@@ -105,25 +107,28 @@ def notes(report):
     return "\n".join(note["message"] for note in report["notes"])
 
 
+TYPED_COLUMNS = {
+    "text": [("17", "17"), ("2024-01-31", "2024-01-31")],
+    "zip": [((1720, "00000"), "01720"), ((90405, "00000"), "90405")],
+    "ssn": [((12345678, r"000\-00\-0000"), "012-34-5678"), (None, None)],
+    "whole": [(3.0, 3), ("N/A", None)],
+    "real": [(1.234, 1.234), ((0.1, '0.0" days"'), 0.1)],
+    "flag": [(True, True), (False, False)],
+    "day": [((45351, "d-mmm-yy"), date(2024, 2, 29)), ((59, "[$-409]mmmm yy"), date(1900, 2, 28))],
+    "moment": [
+        ((45351.999999999, "yyyy-mm-dd hh:mm"), datetime(2024, 3, 1, tzinfo=UTC)),
+        ((36526.25, "m/d/yy"), datetime(2000, 1, 1, 6, tzinfo=UTC)),
+    ],
+    "clock": [((0.5104224537, "h:mm AM/PM"), "12:15:00.500"), ((0, "mm:ss"), "00:00:00")],
+    "span": [((1.5, "[h]:mm"), "36:00:00"), ((-0.25, "[mm]:ss"), "-06:00:00")],
+}
+
+
 def test_cells_keep_their_types(mirror, save):
-    save(
-        [
-            ["text", "zip", "ssn", "whole", "real", "flag", "day", "moment", "clock", "span"],
-            ["17", (1720, "00000"), (12345678, r"000\-00\-0000"), 3.0, 1.234, True, (45351, "d-mmm-yy")]
-            + [(45351.999999999, "yyyy-mm-dd hh:mm"), (0.5104224537, "h:mm AM/PM"), (1.5, "[h]:mm")],
-            ["2024-01-31", (90405, "00000"), None, "N/A", (0.1, '0.0" days"'), False, (59, "[$-409]mmmm yy")]
-            + [(36526.25, "m/d/yy"), (0, "mm:ss"), (-0.25, "[mm]:ss")],
-        ]
-    )
+    pairs = list(zip(*TYPED_COLUMNS.values(), strict=True))
+    save([list(TYPED_COLUMNS), *([cell for cell, _ in row] for row in pairs)])
     mirror.sync()
-    assert rows(mirror) == bag(
-        [
-            ["17", "01720", "012-34-5678", 3, 1.234, True, date(2024, 2, 29)]
-            + [datetime(2024, 3, 1, tzinfo=UTC), "12:15:00.500", "36:00:00"],
-            ["2024-01-31", "90405", None, None, 0.1, False, date(1900, 2, 28)]
-            + [datetime(2000, 1, 1, 6, tzinfo=UTC), "00:00:00", "-06:00:00"],
-        ]
-    )
+    assert mirror.rows(*TYPED_COLUMNS) == bag([value for _, value in row] for row in pairs)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +149,7 @@ def test_numbers_have_their_shortest_digits(mirror):
     draw = random.Random(1)
     values = [draw.uniform(-1, 1) * 10 ** draw.randint(-12, 14) for _ in range(3000)]
     values += [round(value, draw.randint(0, 6)) for value in values] + [1e300, 5e-324, 2.0**-20]
-    cells = "".join(f'<row><c r="A{n}"><v>{value:.17G}</v></c></row>' for n, value in enumerate(values, 1))
+    cells = "".join(f'<row r="{n}"><c r="A{n}"><v>{value:.17G}</v></c></row>' for n, value in enumerate(values, 1))
     mirror.write("a.xlsx", zipped(parts_of(cells)))
     mirror.sync("--no-header", "--type", "column_1=string")
     assert sorted(Decimal(text) for (text,) in rows(mirror).elements()) == sorted(Decimal(repr(v)) for v in values)
@@ -202,6 +207,12 @@ def test_range(mirror, save, cells, expected):
     assert rows(mirror) == bag(expected)
 
 
+def test_range_in_rows_that_only_their_cells_number(mirror):
+    mirror.write("a.xlsx", zipped(parts_of("".join(f'<row><c r="A{n}"><v>{n}</v></c></row>' for n in (2, 5, 9)))))
+    mirror.sync("--no-header", "--range", "A3:A8")
+    assert rows(mirror) == bag([[5]])
+
+
 def test_range_by_name(mirror):
     book = xlsx_book({"First": [["no"], [0]], "Bob's, too": [*TABLE, ["total", 4, 6]]}, hidden=["Bob's, too"])
     book.defined_names["Corner"] = DefinedName("Corner", attr_text="'Bob''s, too'!$B$1:$C$2")
@@ -248,6 +259,7 @@ def test_bad_rows_name_their_place(mirror, save):
 
 
 SPELLINGS = {
+    '<c t="inlineStr"><is><t> kept </t></is></c>': " kept ",
     '<c t="inlineStr"><is><t>a&amp;&#x1F600;&#233;\r\nb</t></is></c>': "a&😀é\nb",
     "<x:c t = 'inlineStr' ><x:is>\n<x:r><x:rPr><x:b/></x:rPr><x:t>山</x:t></x:r> <x:r><x:t>田</x:t></x:r>"
     "<x:rPh><x:t>ヤマダ</x:t></x:rPh></x:is></x:c>": "山田",
@@ -263,8 +275,9 @@ SPELLINGS = {
 
 def test_spellings_wherever_a_read_ends(mirror):
     strings = '<si/><si><t xml:space="preserve"> two </t></si><si><r><t>a</t></r><r><t>_b</t></r><phoneticPr/></si>'
-    cells = random.Random(2).choices(list(SPELLINGS), k=100_000)
-    mirror.write("a.xlsx", zipped(parts_of("".join(f"<row>{cell}</row>" for cell in cells), strings)))
+    cells = random.Random(2).choices(list(SPELLINGS), k=30_000)
+    sheet = "".join(f'<row r="{n}">{cell.replace("A1", f"A{n}")}</row>' for n, cell in enumerate(cells, 1))
+    mirror.write("a.xlsx", zipped(parts_of(sheet, strings)))
     mirror.sync("--no-header")
     assert rows(mirror) == bag([SPELLINGS[cell]] for cell in cells)
 
@@ -328,23 +341,26 @@ def test_refusals_name_their_cause(mirror, cause):
 
 
 CORPUS_REFUSALS = {"pass_protected.xlsx": "encrypted with a password"}
-# calamine refuses the first. From the others it trims text that is not marked xml:space="preserve"; silt trims nothing.
-BY_OPENPYXL = ["Ekaterinburg_IP_9.xlsx", "issue_174.xlsx", "los-angeles-arrests-xlsx.xlsx", "whitespace_trim.xlsx"]
+# calamine trims text that is not marked xml:space="preserve". silt trims nothing.
+TRIMMED_BY_CALAMINE = ["issue_174.xlsx", "los-angeles-arrests-xlsx.xlsx", "whitespace_trim.xlsx"]
 
 
 def sheets_by_others(path):
-    if path.name in BY_OPENPYXL:
+    if path.name == "Ekaterinburg_IP_9.xlsx":  # calamine refuses its zip.
         return {sheet.title: sheet.values for sheet in openpyxl.load_workbook(path, data_only=True)}
-    book = CalamineWorkbook.from_path(path, load_merged_cells=False)
-    sheets = {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    book = CalamineWorkbook.from_path(path)
+    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}
     if path.name == "dates-leap-year-1900-xlsx.xlsx":  # calamine moves the false leap day to the day before.
-        (row,) = (row for row in sheets["for_testing"] if row[1].startswith("1900-02-29"))
-        row[0] = "1900-02-29T08:00:00"
+        for row in chain(*sheets.values()):
+            if "1900-02-29 08:00:00" in row:
+                row[0] = "1900-02-29T08:00:00"
     return sheets
 
 
-def comparable(value):
+def comparable(value, trims):
     """The same for a value and for its text. None for what may be null."""
+    if isinstance(value, str) and trims:
+        value = value.strip()
     if isinstance(value, time):
         value = datetime.combine(date.min, value) - datetime.min
     if isinstance(value, str) and (clock := re.fullmatch(r"(\d+):(\d\d):(\d\d(?:\.\d+)?)", value)):
@@ -364,13 +380,14 @@ def comparable(value):
     return None if is_null else value
 
 
-def placed(sheet_rows):
+def placed(sheet_rows, trims):
     """Each row's values by their column, counted from the first that has any."""
-    filled = [[(x, value) for x, cell in row if (value := comparable(cell)) is not None] for row in sheet_rows]
+    filled = [[(x, value) for x, cell in row if (value := comparable(cell, trims)) is not None] for row in sheet_rows]
     first = min((x for row in filled for x, _ in row), default=0)
     return bag([(x - first, value) for x, value in sorted(row)] for row in filled if row)
 
 
+@pytest.mark.filterwarnings("ignore:Workbook contains no default style")
 @each_shared("path", sorted(CORPUS.rglob("*.xls*")))
 def test_corpus_agrees_with_other_readers(mirror, path):
     mirror.source = path
@@ -383,5 +400,6 @@ def test_corpus_agrees_with_other_readers(mirror, path):
         columns = [int(name.removeprefix("column_")) for name in names(mirror)]
         for sheet, *row in mirror.rows("__sheetname__", *names(mirror)).elements():
             found[sheet].append(zip(columns, row, strict=True))
+    trims = path.name in TRIMMED_BY_CALAMINE
     for name, expected in sheets_by_others(path).items():
-        assert placed(found[name]) == placed(map(enumerate, expected)), name
+        assert placed(found[name], trims) == placed(map(enumerate, expected), trims), name

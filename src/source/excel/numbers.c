@@ -70,8 +70,7 @@ static CivilDate date_of_serial(int32_t serial) {
 /* A part that the format hides is written all the same. NULL for a number that is no date or time. */
 static char *write_moment(char *out, double value, StyleKind kind, bool is_1904, CellKind *out_kind) {
     if (!(fabs(value) < SERIAL_OF_10000)) return NULL;
-    uint64_t millis =
-        (uint64_t)(int64_t)(fabs(value) * (double)MILLIS_PER_DAY + 0.5); /* NOLINT(bugprone-incorrect-roundings) */
+    uint64_t millis = (uint64_t)llround(fabs(value) * (double)MILLIS_PER_DAY);
     int32_t days = (int32_t)(millis / MILLIS_PER_DAY), serial = days + (is_1904 ? SERIAL_OF_1904 : 0);
     if (kind == STYLE_DURATION || (kind == STYLE_TIME && days < SERIAL_OF_1901) || (!serial && millis && value > 0)) {
         *out_kind = CELL_TEXT;

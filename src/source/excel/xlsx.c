@@ -63,6 +63,7 @@ static ALWAYS_INLINE bool match_cell(XmlStream *xml, CellElement *out) {
     if (!TAKE(at, "<c r=\"")) return false;
     *out = (CellElement){0};
     for (int i = 0; i < 3 && (uint8_t)(*at - 'A') < 26; i++) out->column = out->column * 26 + (*at++ & 0x1F);
+    if (!out->column) return false;
     (void)match_digits(&at);
     if (TAKE(at, "\" s=\""))
         for (int i = 0; i < 6 && is_digit(*at); i++) out->style = out->style * 10 + (*at++ & 0xF);
@@ -167,12 +168,11 @@ static Status read_cell_attributes(Workbook *book, const XmlTag *tag, CellElemen
         return workbook_damaged(error, "the next cell has the attributes%.*s",
                                 BYTES_FORMAT(utf8_prefix(tag->attributes, SHOWN_BYTES)));
     out->column = area.first_column + 1;
-    if (!book->column) book->row = MAX(book->row, area.first_row); /* Its row may have had no number. */
+    if (!book->column) book->row = MAX(book->row, area.first_row);
     return SILT_OK;
 }
 
-static Status read_cell(Workbook *book, Xlsx *xlsx, const XmlTag *opening, CellElement *out, Error *error) {
-    TRY(read_cell_attributes(book, opening, out, error));
+static Status read_cell_content(Xlsx *xlsx, const XmlTag *opening, CellElement *out, Error *error) {
     xlsx->value.size = 0;
     for (bool ended = opening->closes; !ended;) {
         XmlTag tag;
@@ -188,7 +188,7 @@ static Status read_cell(Workbook *book, Xlsx *xlsx, const XmlTag *opening, CellE
             TRY(read_rich_text(&xlsx->sheet, &tag, &xlsx->value, error));
         } else if (is_value) {
             TRY(xml_next(&xlsx->sheet, &xlsx->value, &tag, error));
-            if (tag.opens) return workbook_damaged(error, "the next cell has a tag inside its value");
+            if (tag.opens) return workbook_damaged(error, "a value has a tag inside it");
         } else {
             TRY(xml_skip(&xlsx->sheet, &tag, error));
         }
@@ -239,10 +239,11 @@ static ALWAYS_INLINE Status add_cell(Workbook *book, Xlsx *xlsx, const CellEleme
                             BYTES_FORMAT(utf8_prefix(value, SHOWN_BYTES)));
 }
 
-static Status read_cells(Workbook *book, Xlsx *xlsx, Rows *out, Error *error) {
+/* A row with no number of its own takes that of its first cell, which match_cell would pass over. */
+static Status read_cells(Workbook *book, Xlsx *xlsx, bool has_number, Rows *out, Error *error) {
     for (size_t start = out->text.size;;) {
         CellElement cell;
-        if (!match_cell(&xlsx->sheet, &cell)) {
+        if (!(has_number || book->column) || !match_cell(&xlsx->sheet, &cell)) {
             if (TAKE(xlsx->sheet.at, "</row>")) return SILT_OK;
             XmlTag tag;
             CellElement other; /* Apart, so that `cell` can stay in registers. */
@@ -252,7 +253,10 @@ static Status read_cells(Workbook *book, Xlsx *xlsx, Rows *out, Error *error) {
                 TRY(xml_skip(&xlsx->sheet, &tag, error));
                 continue;
             }
-            TRY(read_cell(book, xlsx, &tag, &other, error));
+            TRY(read_cell_attributes(book, &tag, &other, error));
+            Status status = read_cell_content(xlsx, &tag, &other, error);
+            if (status != SILT_OK) book->column = other.column;
+            TRY(status);
             cell = other;
         }
         TRY(add_cell(book, xlsx, &cell, out, error));
@@ -275,7 +279,7 @@ static Status next_row(Workbook *book, Rows *out, bool *out_found, Error *error)
     if ((written.size && !parse_index(written, &number)) || number <= book->row)
         return workbook_damaged(error, "the next row is out of order");
     book->row = number;
-    return tag.closes ? SILT_OK : read_cells(book, xlsx, out, error);
+    return tag.closes ? SILT_OK : read_cells(book, xlsx, written.size > 0, out, error);
 }
 
 static Status begin_sheet(Workbook *book, const Sheet *sheet, Error *error) {
