@@ -129,11 +129,16 @@ def scan_with_polars(files: list[str], layout: Layout) -> Any:
         "timestamp": pl.Datetime("us"),
     }
     schema = dict(translate(layout.types, types.__getitem__, pl.List, pl.Struct))
+    # The reader of JSON Lines takes twice as long if it parses the times itself.
+    times = [name for name, kind in layout.types.items() if kind == "timestamp"]
+    parse_times = pl.col(times).str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_unit="us", cache=False)
     scans: dict[str, Callable[[], pl.LazyFrame]] = {
         "csv": lambda: pl.scan_csv(
             files, schema=schema, separator=layout.separator, decimal_comma=layout.decimal_mark == ","
         ),
-        "jsonl": lambda: pl.scan_ndjson(files, schema=schema),
+        "jsonl": lambda: pl.scan_ndjson(files, schema=schema | dict.fromkeys(times, pl.String())).with_columns(
+            parse_times
+        ),
         "json": lambda: pl.read_json(files[0], schema=schema).lazy(),
         "xlsx": lambda: pl.DataFrame(read_sheet(files[0], layout)).lazy().cast({pl.Datetime: types["timestamp"]}),
         "parquet": lambda: pl.scan_parquet(files),
