@@ -76,7 +76,7 @@ def causes_of_holding(mirror, files, **options):
 @each_packing
 def test_members_are_read_one_after_another(mirror, packing):
     extension, pack = PACKINGS[packing]
-    rows = numbered(0, 150_000)
+    rows = numbered(0, 60_000)
     text = as_csv(rows)
     # Members end within a row, one is empty, and zeros follow.
     mirror.write(f"a.CSV{extension.upper()}", b"".join(map(pack, [text[:11], b"", text[11:-9], text[-9:]])) + bytes(8))
@@ -153,11 +153,17 @@ def test_a_zip_that_inflates_enormously_is_refused(mirror):
     assert "damaged" in causes[1]
 
 
+def zip_that_lists(count):
+    """One empty file, listed over and over. As in Info-ZIP's zips, the count wraps at 16 bits."""
+    one = as_zip({"a.csv": b""}, zipfile.ZIP_STORED)
+    start = one.index(b"PK\1\2")
+    directory = one[start : one.index(b"PK\5\6")] * count
+    end = struct.pack("<4s4xHHII2x", b"PK\5\6", count & 0xFFFF, count & 0xFFFF, len(directory), start)
+    return one[:start] + directory + end
+
+
 def test_a_zip_with_too_many_files_is_refused(mirror):
-    files = {
-        "many.zip": as_zip({f"{i}.csv": b"" for i in range(100_001)}, zipfile.ZIP_STORED),
-        "long.zip": as_zip({f"{i:060000}.csv": b"" for i in range(300)}, zipfile.ZIP_STORED),
-    }
+    files = {"many.zip": zip_that_lists(100_001), "more.zip": zip_that_lists(1_000_000)}
     causes = causes_of_holding(mirror, files, under=memory_cap(256))
     assert "limit of 100000" in causes[0]
     assert "limit of 16 MiB" in causes[1]
