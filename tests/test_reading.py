@@ -6,7 +6,9 @@ import resource
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from harness import FAILED, HELD, USAGE, bag
 
@@ -326,3 +328,40 @@ def test_a_renamed_column_is_asked_about_and_can_be_joined(mirror):
     assert "--rename 'cost=price'" in only_note(mirror.sync(), "a rename?")["hint"]
     mirror.sync("--rename", "cost=price")
     assert (list(mirror.schema()), mirror.rows()) == (["id", "price"], bag([(1, 5), (2, 6)]))
+
+
+def test_another_option_does_not_let_a_stray_word_in(mirror):
+    mirror.write("a.csv", "n\n5\n")
+    mirror.sync()
+    mirror.write("b.csv", "n\noops\n")
+    mirror.sync("--on-error", "skip-rows", status=HELD)
+    assert mirror.rows() == bag([(5,)])
+
+
+def test_a_later_file_does_not_put_quotes_on_the_strings_of_arrays(mirror):
+    mirror.write("a.json", '{"t": ["x"]}')
+    mirror.sync()
+    mirror.write("b.json", '{"t": [1]}')
+    assert 'part of column "t"' in mirror.run(status=HELD).stderr
+
+
+def test_pinned_text_in_a_typed_format_follows_the_notation_options(mirror):
+    mirror.write("a.json", '[{"v": "1,500", "d": "04/25/2024"}, {"v": 2, "d": "03/04/2024"}]')
+    pins = ["--type", "v=double", "--type", "d=date", "--on-error", "skip-rows"]
+    assert "--decimal-mark" in mirror.run(*pins, "--date-order", "mdy", status=HELD).stderr
+    assert "--date-order" in mirror.run(*pins, "--decimal-mark", "comma", status=HELD).stderr
+    mirror.sync(*pins, "--decimal-mark", "comma", "--date-order", "mdy")
+    assert mirror.rows() == bag([(1.5, date(2024, 4, 25)), (2.0, date(2024, 3, 4))])
+
+
+def test_a_null_word_fits_a_column_that_is_nested_elsewhere(mirror):
+    mirror.write("a.csv", "i,k\n1,NA\n")
+    mirror.write("b.json", '{"i": 2, "k": [1, 2]}')
+    assert mirror.sync()["table_rows"] == 2
+
+
+def test_a_nested_field_of_parquet_is_excluded_by_its_path(mirror):
+    rows = [{"items": [{"email": "secret", "n": 1}], "o": {"p": {"ssn": "secret", "m": 2}}}]
+    parquet.write_table(pa.Table.from_pylist(rows), mirror.source / "a.parquet")
+    types = [column["type"] for column in mirror.sync("--exclude", "items.email", "--exclude", "o.p.ssn")["columns"]]
+    assert types == ["array<struct<n:long>>", "struct<p:struct<m:long>>", "string"]

@@ -17,7 +17,8 @@ typedef struct {
     Plan *plan;
     const Shape *shape;
     TableColumns table; /* With the evidence of the files so far. */
-    Buffer trials;      /* Trial, for each column that the table had. */
+    TableColumns guarded;
+    Buffer trials; /* Trial, for each of those. */
     Buffer scratch;
     Buffer due; /* Task *: those that must run. */
 } Reconciling;
@@ -98,6 +99,18 @@ static Status check_origins(Reconciling *state, FilePlan *file, bool *out_agrees
     return status;
 }
 
+static uint64_t content_hash(const FilePlan *file) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < file->piece_count; i++) hash += file->pieces[i].result.hash;
+    return hash;
+}
+
+static uint64_t count_rows(const FilePlan *file) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < file->piece_count; i++) count += file->pieces[i].result.row_count;
+    return count;
+}
+
 static void hold_in(Reconciling *state, FilePlan *file, const Verdict *verdict, EntryState kind, Error *text) {
     const char *place = verdict_part(verdict, 0)->place;
     const char *message = place ? arena_format(state->load->arena, "in %s: %s", place, text->message) : NULL;
@@ -118,37 +131,53 @@ static void hold_for_type(Reconciling *state, FilePlan *file, const Verdict *ver
     char type[TYPE_NAME_SIZE];
     Error text;
     OddValue odd = {.text = ""};
-    const char *hint = NULL, *name = old->parent == NO_COLUMN ? old->name : state->load->columns[old->parent].name;
-    const char *part = old->parent == NO_COLUMN ? "" : "part of ";
+    const char *hint = NULL, *part = old->parent == NO_COLUMN ? "" : "part of ";
+    const char *result = table_column_type(old).kind == TYPE_STRING ? "JSON text" : "text";
     type_name(table_column_type(old), type);
+    while (old->parent != NO_COLUMN) old = table_column_at(&state->guarded, old->parent);
     verdict_find_odd_value(verdict, column, 0, &odd, &hint);
     if (odd.text[0])
-        error_format(&text, "\"%s\" would turn %scolumn \"%s\" from %s into text", odd.text, part, name, type);
+        error_format(&text, "\"%s\" would turn %scolumn \"%s\" from %s into %s", odd.text, part, old->name, type,
+                     result);
     else
-        error_format(&text, "its values would turn %scolumn \"%s\" from %s into text", part, name, type);
+        error_format(&text, "its values would turn %scolumn \"%s\" from %s into %s", part, old->name, type, result);
     error_hint(&text, "%s%sTo let the column become text, use --on-type-change widen.", hint ? hint : "",
                hint ? " " : "");
     text.line = odd.line;
     hold_in(state, file, verdict, ENTRY_HELD_FOR_TYPE, &text);
 }
 
+/* Whether values that the table has would then read differently: as text, or as JSON text with quotes. */
+static bool turns_to_text(const TableColumn *old, Evidence evidence) {
+    if (old->is_pinned || !(old->evidence.seen & SEEN_SHOWN)) return false;
+    if (table_column_type(old).kind != TYPE_STRING) return evidence_type(evidence).kind == TYPE_STRING;
+    return old->evidence.seen & SEEN_JSON_STRING && !evidence_wants_json(old->evidence) &&
+           evidence_wants_json(evidence);
+}
+
 /* Holds a file that leaves a pinned column in doubt, or that would turn one of the table's typed columns into text.
  * Returns whether the table has any of its own columns. */
 static bool check_types(Reconciling *state, FilePlan *file, const Verdict *verdict) {
+    /* If a file that the table has already reads otherwise, that is what new options asked for. */
+    bool has_landed = file->was && file->was->state == ENTRY_LOADED && file->was->size == file->object->size &&
+                      file->was->hash == content_hash(file);
     bool shares_column = false;
     for (size_t i = 0; i < verdict->heading->count && file->fate == FATE_LOAD; i++) {
         const HeadingColumn *column = &verdict->heading->columns[i];
         const Settlement *settled = &verdict->columns[i];
         if (column->pin && settled->doubt) hold_for_doubt(state, file, verdict, i, ENTRY_HELD);
-        size_t index = table_columns_find(&state->table, column->key);
-        if (index >= state->load->column_count) continue;
-        const TableColumn *old = &state->load->columns[index];
+        size_t index = table_columns_find(&state->guarded, column->key),
+               now = table_columns_find(&state->table, column->key);
+        if (index >= state->load->guarded_count) continue;
+        const TableColumn *old = table_column_at(&state->guarded, index);
         shares_column |= column->role == ROLE_OWN;
-        if (column->pin || state->load->widens_to_text || table_column_type(old).kind == TYPE_STRING) continue;
+        if (column->pin || state->load->widens_to_text || has_landed) continue;
         Trial *trial = &BUFFER_ITEMS(&state->trials, Trial)[index];
-        if (trial->file != file) *trial = (Trial){file, table_column_at(&state->table, index)->evidence};
+        if (trial->file != file) *trial = (Trial){file, old->evidence};
+        if (now < state->load->column_count)
+            trial->evidence = evidence_merge(trial->evidence, table_column_at(&state->table, now)->evidence);
         trial->evidence = evidence_merge(trial->evidence, settled->evidence);
-        if (evidence_type(trial->evidence).kind != TYPE_STRING) continue;
+        if (!turns_to_text(old, trial->evidence)) continue;
         if (settled->doubt)
             hold_for_doubt(state, file, verdict, i, ENTRY_HELD_FOR_TYPE);
         else
@@ -160,21 +189,21 @@ static bool check_types(Reconciling *state, FilePlan *file, const Verdict *verdi
 /* A failed export often leaves an error page or a blank line, and wrong options make every row bad. */
 static void check_has_table(Reconciling *state, FilePlan *file, bool shares_column) {
     const SplitResult *first = &file->pieces[0].result;
-    uint64_t row_count = 0;
-    for (size_t i = 0; i < file->piece_count; i++) row_count += file->pieces[i].result.row_count;
-    if (row_count) return;
+    const ReadOptions *options = state->load->setting.rules->options;
+    if (count_rows(file)) return;
     Error text;
     if (first->reject_count) {
         error_format(&text, "every row is bad; the first: %s", first->rejects[0].cause);
         hold(state, file, ENTRY_HELD, SILT_CORRUPT, (SiltNote){text.message, .line = first->rejects[0].line});
         return;
     }
-    bool has_lost_header = state->load->column_count ? !shares_column : !first->section_count;
-    if (has_lost_header && file->now.row_count &&
-        file_kind(file->now.path, state->load->setting.rules->options).format == FORMAT_CSV)
+    bool has_other_header =
+        state->load->column_count && !shares_column && file_kind(file->now.path, options).format == FORMAT_CSV;
+    if (file->now.row_count && (has_other_header || (!first->section_count && !options->only_sheet)))
         hold(state, file, ENTRY_HELD, SILT_CORRUPT,
-             (SiltNote){"the file had rows, and now has neither rows nor the table's header",
-                        "Put its content back; or, to drop its rows, delete it or leave only its header."});
+             (SiltNote){
+                 "the file had rows, and now has neither rows nor the table's header",
+                 "Put its content back, or check --sheets. To drop its rows, delete it or leave only its header."});
 }
 
 static Status check_file(Reconciling *state, FilePlan *file, Error *error) {
@@ -239,7 +268,7 @@ static Status decide_shape(Reconciling *state, Error *error) {
     table_columns_free(&state->table);
     TRY(table_columns_init(&state->table, load->columns, load->column_count, load->arena, error));
     state->trials.size = 0;
-    buffer_append_zeros(&state->trials, load->column_count * sizeof(Trial));
+    buffer_append_zeros(&state->trials, load->guarded_count * sizeof(Trial));
     TRY(buffer_status(&state->trials, error));
     for (FilePlan *file = NULL; (file = plan_next_load(plan, file));) {
         if (file->misread_count < MISREADS_MAX)
@@ -259,18 +288,10 @@ static Status decide_shape(Reconciling *state, Error *error) {
     return SILT_OK;
 }
 
-static void mark_loaded(FilePlan *file) {
-    uint64_t hash = 0, row_count = 0;
-    for (size_t i = 0; i < file->piece_count; i++) {
-        hash += file->pieces[i].result.hash;
-        row_count += file->pieces[i].result.row_count;
-    }
-    file_plan_set_loaded(file, hash, row_count);
-}
-
 static Status load_steps(Reconciling *state, const char **out_changed_column, Error *error) {
     const Load *load = state->load;
     if (!state->shape) TRY(guess_shape(load, state->plan, &state->shape, error));
+    TRY(table_columns_init(&state->guarded, load->guarded, load->guarded_count, load->arena, error));
     for (size_t ran_count;;) {
         TRY(run_due_tasks(state, &ran_count, error));
         if (!ran_count) break;
@@ -287,7 +308,8 @@ static Status load_steps(Reconciling *state, const char **out_changed_column, Er
         if (load->kept_shape) TRY(shape_compare(state->shape, load->kept_shape, out_changed_column, error));
         if (*out_changed_column) return SILT_OK;
     }
-    for (FilePlan *file = NULL; (file = plan_next_load(state->plan, file));) mark_loaded(file);
+    for (FilePlan *file = NULL; (file = plan_next_load(state->plan, file));)
+        file_plan_set_loaded(file, content_hash(file), count_rows(file));
     return SILT_OK;
 }
 
@@ -297,6 +319,7 @@ Status load_run(const Load *load, Plan *plan, const Shape **out_shape, const cha
     Status status = load_steps(&state, out_changed_column, error);
     *out_shape = state.shape;
     table_columns_free(&state.table);
+    table_columns_free(&state.guarded);
     buffer_free(&state.trials);
     buffer_free(&state.scratch);
     buffer_free(&state.due);

@@ -6,8 +6,10 @@
 
 typedef struct {
     TaskSetting setting;
-    const TableColumn *columns; /* That the table has. */
+    const TableColumn *columns; /* To start from: the table's, unless they are derived afresh. */
     size_t column_count;
+    const TableColumn *guarded; /* Those that no new file may turn into text, unless `widens_to_text`. */
+    size_t guarded_count;
     bool widens_to_text;
     /* If set, the table keeps rows that were written with this, and the load stops where it would have to change. */
     const Shape *kept_shape;

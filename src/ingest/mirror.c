@@ -191,13 +191,17 @@ static Status plan_and_load(Pass *pass, const char **out_changed_column, Error *
     for (const FilePlan *file = pass->plan.files; file < pass->plan.files + pass->plan.file_count; file++)
         table_rows += file->fate == FATE_LOAD ? file->object->size / ROW_BYTES_GUESS : file->now.row_count;
     Load load = {
-        {pass->job, mirror->source.store, mirror->options->dry_run ? NULL : mirror->table, pass->rules, table_rows},
-        pass->head.columns,
-        pass->head.column_count,
-        widens,
-        pass->reloads ? NULL : pass->ledger_shape,
-        pass->shape,
-        &pass->arena};
+        .setting = {pass->job, mirror->source.store, mirror->options->dry_run ? NULL : mirror->table, pass->rules,
+                    table_rows},
+        .columns = pass->head.columns,
+        .column_count = pass->head.column_count,
+        .guarded = pass->ledger.head.columns,
+        .guarded_count = mirror->options->rebuild ? 0 : pass->ledger.head.column_count,
+        .widens_to_text = widens,
+        .kept_shape = pass->reloads ? NULL : pass->ledger_shape,
+        .guess = pass->shape,
+        .arena = &pass->arena,
+    };
     return load_run(&load, &pass->plan, &pass->shape, out_changed_column, error);
 }
 

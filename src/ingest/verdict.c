@@ -63,7 +63,8 @@ const char *doubt_hint(Doubt doubt) { return doubts[doubt].hint; }
 static const char *odd_value_hint(const OddValue *odd, uint64_t row_count) {
     if (odd->text[0] == '0' && is_digit((uint8_t)odd->text[1]))
         return "To read it as a number, pin the column with --type.";
-    if (!odd->line || !odd->text[0]) return "Pin the column's type with --type.";
+    bool is_typed_as_text = evidence_family(parse_evidence(bytes_of(odd->text))) != FAMILY_TEXT;
+    if (!odd->line || is_typed_as_text) return "Pin the column's type with --type.";
     if (row_count > 1 && odd->row == 0) return "If every file has a row of units, skip it with --skip-after-header 1.";
     if (row_count > 1 && odd->row == row_count - 1)
         return "If every file has a totals row, skip it with --skip-footer 1.";

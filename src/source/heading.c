@@ -73,15 +73,25 @@ static Status rename_repeat(HeadingBuilder *builder, size_t index, Error *error)
     return SILT_OK;
 }
 
-/* Options may name a column as it was written, as it ends up, or after its parent. */
+/* Its name after those of all that hold it, without the levels of lists and, if asked, of maps. */
+static const char *path_of(HeadingBuilder *builder, const HeadingColumn *column, bool skips_maps) {
+    const char *path = column->name;
+    while (path && column->parent != NO_COLUMN) {
+        column = column_at(builder, column->parent);
+        bool is_level = strcmp(column->name, "element") == 0 || (skips_maps && strcmp(column->name, "value") == 0);
+        if (!is_level || column->parent == NO_COLUMN) path = arena_format(&builder->arena, "%s.%s", column->name, path);
+    }
+    return path;
+}
+
+/* Options may name a column as it ends up, as it was written, or by its whole path. */
 static void apply_options(HeadingBuilder *builder, const char *written, HeadingColumn *column) {
     const ReadRules *rules = builder->rules;
     const HeadingColumn *parent = column->parent == NO_COLUMN ? NULL : column_at(builder, column->parent);
     column->is_excluded = parent && parent->is_excluded;
     if (!rules->options->exclude.count && !rules->options->types.count) return;
     if (parent && strcmp(written, "element") == 0) return;
-    const char *names[] = {column->name, written,
-                           parent ? arena_format(&builder->arena, "%s_%s", parent->name, written) : written};
+    const char *names[] = {column->name, written, path_of(builder, column, false), path_of(builder, column, true)};
     for (size_t k = 0; k < COUNT_OF(names); k++) {
         const char *key = names[k] ? name_loose_key(&builder->arena, names[k]) : NULL;
         /* Only by its final name, so that every file's column of that name has the pin. */

@@ -58,7 +58,7 @@ static Status read_pin(const char *text, NameStyle style, Arena *arena, Pin *pin
     const char *equals = strrchr(text, '=');
     const char *type = text_fold(arena, equals ? equals + 1 : "");
     pin->name = arena_text(arena, (Bytes){(const uint8_t *)text, equals ? (size_t)(equals - text) : 0});
-    TRY(arena_status(arena, error));
+    if (!type || !pin->name) return error_no_memory(error);
     const char *styled = style == NAMES_SNAKE ? name_snake(arena, pin->name) : pin->name;
     pin->key = styled ? name_loose_key(arena, styled) : NULL;
     if (*pin->name && parse_pinned_type(text_trim(bytes_of(type)), &pin->type)) return SILT_OK;

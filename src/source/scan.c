@@ -109,6 +109,36 @@ static void note_example(void *context, size_t index, Family family) {
                  spans_at(&parsing->values->spans, index));
 }
 
+static Status refuse_notation(const Parsing *parsing, size_t index, const char *hint) {
+    error_format(parsing->error, "cannot tell how to read \"%.*s\" in column \"%s\"",
+                 BYTES_FORMAT(utf8_prefix(spans_at(&parsing->values->spans, index), EXAMPLE_BYTES)),
+                 scan_column(parsing->scan, parsing->column)->name);
+    error_hint(parsing->error, "%s", hint);
+    parsing->error->line = line_of(parsing->scan, parsing->column, row_of(parsing->values, index));
+    return SILT_CORRUPT;
+}
+
+/* A typed format's own numbers have a decimal point, but text that a pin makes a number is written as people write. */
+static Status choose_mark_for_text(const Parsing *parsing, uint8_t *mark) {
+    const TextValues *values = parsing->values;
+    DecimalMark stated = parsing->scan->rules->stated.mark;
+    size_t native_fraction = NO_COLUMN;
+    for (size_t i = 0; i < values->spans.count; i++) {
+        Bytes text = spans_at(&values->spans, i);
+        bool is_text = values->is_text[i / 64] >> i % 64 & 1;
+        if (!is_text && memchr(text.data, '.', text.size)) native_fraction = i;
+        if (!is_text || !text.size) continue;
+        if (stated == MARK_COMMA) *mark = MARK_COMMA;
+        if (!stated && memchr(text.data, ',', text.size) &&
+            parse_evidence(text).seen & (SEEN_COMMA | SEEN_DOUBTFUL_COMMA))
+            return refuse_notation(parsing, i,
+                                   "Say which is the decimal mark with --decimal-mark point or --decimal-mark comma.");
+    }
+    if (*mark != MARK_COMMA || native_fraction == NO_COLUMN) return SILT_OK;
+    return refuse_notation(parsing, native_fraction,
+                           "The column mixes numbers with text that has decimal commas. Write them all one way.");
+}
+
 /* Even under a pinned type, another notation or a column for nanoseconds may yet take the value. */
 static bool note_misfit(void *context, size_t index, Evidence evidence) {
     Parsing *parsing = context;
@@ -118,6 +148,13 @@ static bool note_misfit(void *context, size_t index, Evidence evidence) {
         (evidence.seen & SEEN_NANOS && pin->type.kind == TYPE_TIMESTAMP)) {
         scan_state_of(scan, parsing->column)->misfit = true;
         return pin != NULL;
+    }
+    if (evidence.seen & (SEEN_DAY_FIRST | SEEN_MONTH_FIRST) && scan->state->is_typed &&
+        type_family(pin->type) == FAMILY_MOMENT) {
+        /* Skipping this row would leave the others read in the wrong order. */
+        parsing->status =
+            refuse_notation(parsing, index, "Say which comes first with --date-order dmy or --date-order mdy.");
+        return false;
     }
     parsing->status = scan_misfit(scan, parsing->column, row_of(parsing->values, index),
                                   spans_at(&parsing->values->spans, index), parsing->error);
@@ -193,16 +230,21 @@ Status scan_take_text(Scan *scan, size_t column, const TextValues *values, Error
         return scan->result->fits ? parse_strings(spans, out, error) : SILT_OK;
     }
     bool can_parse = out && type_family(out->type) != FAMILY_OTHER && !(rules.is_text && has_any(spans, rules.is_text));
+    bool pins_text =
+        named->pin && scan->state->is_typed && values->is_text && type_family(named->pin->type) == FAMILY_NUMBER;
+    if (pins_text) TRY(choose_mark_for_text(&parsing, &rules.notation.mark));
     if (can_parse && (scan->result->fits || named->pin)) {
         Column *nanos = state->wanted ? sibling_of(scan, state->wanted, state->wanted->nanos_position) : NULL;
         TRY(parse_column(spans, &rules, &state->survey, out, nanos, error));
     } else {
         parse_survey(spans, &rules, &state->survey);
         bool is_lost = state->survey.evidence.seen & SEEN_COLUMN && has_any(spans, NULL);
-        state->misfit |= is_lost && (!out || evidence_family(state->survey.evidence) != type_family(out->type));
+        Family family = evidence_family(state->survey.evidence);
+        state->misfit |= is_lost && (!out || (family != FAMILY_NONE && family != type_family(out->type)));
         for (size_t i = 0; out && scan->result->fits && i < spans->count; i++) column_append_null(out);
     }
-    if (named->pin) state->survey.evidence.seen &= ~(uint32_t)SEEN_TEXT; /* 007 is a number if the user says so. */
+    if (named->pin) state->survey.evidence.seen &= ~(uint32_t)SEEN_TEXT;    /* 007 is a number if the user says so. */
+    if (pins_text) state->survey.evidence.seen &= ~(uint32_t)SEEN_ANY_MARK; /* It is settled. */
     return parsing.status;
 }
 

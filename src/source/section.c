@@ -58,7 +58,7 @@ Status scan_begin_section(Scan *scan, const SectionStart *start, Error *error) {
                                         : arena_format(state->arena, "sheet \"%s\"", start->sheet);
     state->section = (Section){place, .context = context, .continues = start->continues};
     state->in_section = true;
-    state->has_fixed_notation = start->is_typed;
+    state->has_fixed_notation = state->is_typed = start->is_typed;
     state->has_pins = false;
     state->columns.size = state->examples.size = 0;
     return arena_status(state->arena, error);
@@ -164,11 +164,11 @@ Status scan_end_section(Scan *scan, Error *error) {
     TRY(ensure_heading(scan, error));
     if (!state->shared_heading) TRY(share_heading(scan, error));
     section->heading = state->shared_heading;
+    size_t count = scan_column_count(scan);
     Buffer *odd_values = &state->scratch;
     odd_values->size = 0;
-    section->observations = ARENA_ARRAY(state->arena, Observation, section->heading->count);
-    for (size_t i = 0; section->observations && i < section->heading->count; i++)
-        section->observations[i] = observe(scan, i, odd_values);
+    section->observations = ARENA_ARRAY(state->arena, Observation, count);
+    for (size_t i = 0; section->observations && i < count; i++) section->observations[i] = observe(scan, i, odd_values);
     section->odd_value_count = BUFFER_COUNT(odd_values, OddValue);
     section->odd_values = arena_copy(state->arena, odd_values->data, odd_values->size);
     BUFFER_PUSH(&state->sections, *section);
