@@ -245,6 +245,56 @@ def test_a_value_that_a_pin_would_change_is_a_bad_row(mirror, values, pin, kept)
     assert json.loads(rejects.read_text())["line"] == 2
 
 
+@pytest.mark.parametrize("pin", ["long", "decimal(38,2)"])
+@pytest.mark.parametrize("kind", [pa.float32(), pa.float64()])
+def test_a_pin_keeps_every_digit_of_a_whole_real(mirror, pin, kind):
+    save_column(mirror, "a", pa.array([2.0**60, -(2.0**63), None], kind))
+    save_column(mirror, "b", pa.array([math.nan, 2.0**60], kind))
+    mirror.sync("--type", f"x={pin}", "--on-error", "skip-rows")
+    assert column(mirror) == [2**60, -(2**63), None, 2**60]
+
+
+def test_the_decimal_mark_applies_to_pinned_strings_alone(mirror):
+    save(mirror, "a.parquet", {"x": ["1,234"], "real": [1.25]})
+    mirror.sync("--type", "x=double", "--type", "real=decimal(4,2)", "--decimal-mark", "comma")
+    assert list(mirror.rows()) == [(1.234, Decimal("1.25"))]
+
+
+def test_null_words_spare_the_keys_of_maps(mirror):
+    save_column(mirror, "a", one([("NA", "NA"), ("b", "c")], pa.map_(pa.string(), pa.string())))
+    mirror.sync("--null", "NA")
+    assert column(mirror) == [[("NA", None), ("b", "c")]]
+
+
+@pytest.mark.parametrize("values", [pa.array([date(2024, 1, 1)]), pa.array([True]), decimal("0.25", 3)])
+@pytest.mark.parametrize("order", ["ab", "ba"])
+@pytest.mark.parametrize("in_two_passes", [False, True])
+def test_a_column_with_no_value_decides_no_type(mirror, values, order, in_two_passes):
+    for name in order:
+        save_column(mirror, name, values if name == "a" else one(None, pa.float64()))
+        if in_two_passes:
+            mirror.sync()
+    mirror.sync()
+    assert (loaded(mirror)["x"].type, column(mirror)) == (values.type, [values[0].as_py(), None])
+
+
+@pytest.mark.parametrize("last", [one(b"\xff", pa.binary()), one(7, pa.int8()), pa.array([date(2024, 1, 1)])])
+@pytest.mark.parametrize("has_statistics", [False, True])
+def test_one_late_value_gives_the_declared_type(mirror, last, has_statistics):
+    save_column(mirror, "a", one(None, pa.float64()))
+    mirror.sync()
+    values = pa.concat_arrays([pa.nulls(40_000, last.type), last])
+    save(mirror, "b.parquet", {"x": values}, write_statistics=has_statistics)
+    mirror.sync()
+    assert [value for value in column(mirror) if value is not None] == last.to_pylist()
+
+
+def test_a_duration_is_a_bare_count(mirror):
+    save_column(mirror, "a", one(5, pa.duration("us")))
+    mirror.sync()
+    assert (mirror.schema()["x"], column(mirror)) == ("long", [5])
+
+
 def test_strings_stay_text_but_for_null_words(mirror):
     save_column(mirror, "a", pa.array(["1", "-", "", "NULL"]))
     mirror.sync("--null", "-")

@@ -90,12 +90,12 @@ def test_names_are_distinct_and_stay(schema):
     assert schema.values() == tables
     schema.save("a.xlsx", {"Q_1": 8, "GRÖßE": 9, "!": 10})
     schema.sync()
-    assert schema.values() == tables | {"Q_1_4": [8], "GRÖßE_2": [9], "Sheet_2": [10]}
+    assert schema.values() == tables | {"Q_1_4": [8], "Größe": [7, 9], "Sheet_2": [10]}
     (schema.source / "m.xlsx").unlink()
     for hints in schema.table.glob(".silt-*"):
         shutil.rmtree(hints)
     schema.sync("--rebuild")
-    assert schema.values() == {"Q_1_4": [8], "GRÖßE_2": [9], "Sheet_2": [10]}
+    assert schema.values() == {"Q_1_4": [8], "Größe": [9], "Sheet_2": [10]}
 
 
 def test_the_choice_of_sheets_applies(schema):
@@ -107,6 +107,36 @@ def test_the_choice_of_sheets_applies(schema):
     assert schema.values() == {"Q1": [1], "Notes": [4]}
     assert "--sheets" in schema.run("--table-per-sheet", "--sheets", "typo", status=FAILED).stderr
     assert schema.names() == {"Q1", "Notes"}
+
+
+def test_a_mistyped_name_removes_nothing(schema):
+    schema.save("a.xlsx", {"A": 1, "Bee": 2, "x,y": 3})
+    schema.sync()
+    before = contents(schema.table / "Bee")
+    assert "a name in --sheets matches no sheet" in schema.run("--table-per-sheet", "--sheets", "A,Be").stderr
+    assert contents(schema.table / "Bee") == before
+    schema.sync("--sheets", " a,z*", "--sheets", "x,y")
+    assert schema.values() == {"A": [1], "x_y": [3]}
+
+
+def test_a_sheet_renamed_in_case_keeps_its_table(schema):
+    schema.save("a.xlsx", {"sales": 1})
+    schema.sync()
+    schema.save("a.xlsx", {"Sales": 2})
+    assert schema.sync()["sales"]["version"] == 1
+    assert schema.values() == {"sales": [2]}
+
+
+def test_a_table_is_untouched_while_its_workbook_is_held_for_another_sheet(schema):
+    schema.save("a.xlsx", {"B": 1, "Z": 2})
+    schema.sync()
+    before = contents(schema.table / "B")
+    schema.save("a.xlsx", {"Z": "no number"})
+    assert "stay until" in schema.sync(status=HELD)["table"]["notes"][0]["message"]
+    assert contents(schema.table / "B") == before
+    schema.save("a.xlsx", {"Z": 3})
+    schema.sync()
+    assert schema.values() == {"Z": [3]}
 
 
 def test_only_its_own_tables_are_removed(schema, tmp_path):
@@ -144,7 +174,7 @@ def test_nothing_is_removed_while_a_workbook_is_held(schema, damage):
     schema.save("b.xlsx", {"C": 3})
     for _ in range(2):
         assert schema.run("--table-per-sheet", status=HELD).stderr.count("a.xlsx") == 1
-        assert schema.values() == {"A": [1], "B": [], "C": [3]}
+        assert schema.values() == {"A": [1], "B": [2], "C": [3]}
     schema.save("a.xlsx", {"A": 4})
     schema.sync()
     assert schema.values() == {"A": [4], "C": [3]}

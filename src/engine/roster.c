@@ -12,7 +12,7 @@ typedef struct {
     const LakeFolder *folder;
     SheetTable *tables;
     size_t count;
-    Map sheets;       /* That have a table. */
+    Map sheets;       /* The folded names of those that have a table. */
     Map our_keys;     /* Those tables' folded names. */
     Map present_keys; /* The folded names in the folder, to their positions there. */
 } Roster;
@@ -36,10 +36,12 @@ static Status add_table(Roster *roster, SheetTable table, const char *sheet, Err
     Arena *arena = &roster->round->arena;
     const char *key = text_fold(arena, table.name);
     table.sheet = sheet;
+    table.sheet_key = text_fold(arena, sheet);
+    if (!key || !table.sheet_key) return error_no_memory(error);
     table.places.source_from_table = arena_format(arena, "%s%s", table.places.source_from_table, sheet);
     table.places.source_location = arena_format(arena, "%s%s", table.places.source_location, sheet);
     TRY(arena_status(arena, error));
-    TRY(map_put(&roster->sheets, bytes_of(sheet), roster->count, error));
+    TRY(map_put(&roster->sheets, bytes_of(table.sheet_key), roster->count, error));
     TRY(map_put(&roster->our_keys, bytes_of(key), roster->count, error));
     roster->tables[roster->count++] = table;
     return SILT_OK;
@@ -92,8 +94,9 @@ typedef enum { CLAIM_AS_WRITTEN, CLAIM_SIMPLIFIED, CLAIM_WITH_SUFFIX, CLAIM_COUN
 
 static Status claim_name(Roster *roster, const char *sheet, Claim claim, Error *error) {
     Arena *arena = &roster->round->arena;
-    const char *simple = lake_simplify_name(sheet, arena);
-    if (!simple) return error_no_memory(error);
+    const char *simple = lake_simplify_name(sheet, arena), *sheet_key = text_fold(arena, sheet);
+    if (!simple || !sheet_key) return error_no_memory(error);
+    if (map_get(&roster->sheets, bytes_of(sheet_key)) != MAP_ABSENT) return SILT_OK;
     if (!simple[0]) simple = NAMELESS_TABLE;
     if (claim == CLAIM_AS_WRITTEN && strcmp(simple, sheet) != 0) return SILT_OK;
     const char *name = simple;
@@ -123,9 +126,7 @@ static Status roster_steps(Roster *roster, const Workbooks *workbooks, Error *er
         TRY(add_if_ours(roster, folder->names[i], error));
     }
     for (Claim claim = 0; claim < CLAIM_COUNT; claim++)
-        for (size_t i = 0; i < sheet_count; i++)
-            if (map_get(&roster->sheets, bytes_of(sheets[i])) == MAP_ABSENT)
-                TRY(claim_name(roster, sheets[i], claim, error));
+        for (size_t i = 0; i < sheet_count; i++) TRY(claim_name(roster, sheets[i], claim, error));
     return SILT_OK;
 }
 

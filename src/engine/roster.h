@@ -9,7 +9,8 @@
 
 typedef struct {
     const char *name, *sheet;
-    const char *path; /* As the user would write it. */
+    const char *sheet_key; /* Folded: a sheet is the same in any case. */
+    const char *path;      /* As the user would write it. */
     Places places;
 } SheetTable;
 

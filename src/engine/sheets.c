@@ -1,5 +1,6 @@
 /* A table whose sheet is gone gets its mirror's pass like any other, and is dropped only if that leaves it empty. So
- * whatever guards a mirror's rows (an unmounted share, a workbook that is cut off or held) guards the table too. */
+ * whatever guards a mirror's rows (an unmounted share, a workbook that is cut off or held) guards the table too. Those
+ * passes are rehearsed first, so that no table is emptied while there is doubt about any. */
 #include "engine/sheets.h"
 
 #include "delta/writer.h"
@@ -7,38 +8,58 @@
 #include "ingest/ledger.h"
 
 typedef struct {
-    const SheetTable *table;
-    SiltSyncReport report;
-} Departure;
-
-typedef struct {
     Round *round;
     LakeFolder folder;
     Workbooks workbooks;
-    Buffer departures;
-    bool has_held, has_waiting;
+    bool has_held, has_waiting, has_spared;
     Status failure; /* The first, of any table. */
     Error cause;
 } SheetsPass;
 
-static Status sync_table(SheetsPass *pass, const SheetTable *table, Error *error) {
+static const SiltNote unread_note = {"tables whose sheets seem gone stay until every workbook has been read", "", ""};
+static const SiltNote unmatched_note = {"tables whose sheets seem gone stay while a name in --sheets matches no sheet",
+                                        "Correct that name, or leave it out.", ""};
+
+/* A table's failure stops no other: it is kept for the end, and *out_passed is false. */
+static Status pass_table(SheetsPass *pass, const SheetTable *table, SiltSyncReport *report, bool *out_passed,
+                         Error *error) {
+    Status status = round_sync_table(pass->round, &table->places, table->sheet, report, error);
+    *out_passed = status == SILT_OK;
+    if (status == SILT_OK || status == SILT_CANCELLED || status == SILT_NO_MEMORY) return status;
+    if (pass->failure != SILT_OK) return SILT_OK;
+    error_in_file(error, table->path);
+    pass->failure = status;
+    pass->cause = *error;
+    return SILT_OK;
+}
+
+static bool has_sheet(const SheetsPass *pass, const SheetTable *table) {
+    return map_get(&pass->workbooks.by_name, bytes_of(table->sheet_key)) != MAP_ABSENT;
+}
+
+static bool is_in_doubt(const SheetsPass *pass) {
+    const Workbooks *workbooks = &pass->workbooks;
+    return pass->has_held || pass->has_waiting || pass->failure != SILT_OK || workbooks->unreadable.size ||
+           workbooks->waiting_count;
+}
+
+/* A mistyped name would otherwise drop the table of the sheet that was meant. */
+static bool must_spare(const SheetsPass *pass) { return is_in_doubt(pass) || pass->workbooks.lacks_a_name; }
+
+/* A mirror may hold a workbook that the survey passed over, such as one that has lost all its bytes. */
+static Status rehearse(SheetsPass *pass, const SheetTable *table, Error *error) {
+    const MirrorOptions *options = pass->round->mirror_options;
+    MirrorOptions dry = *options;
+    dry.dry_run = true;
     SiltSyncReport report;
-    Status status = round_sync_table(pass->round, &table->places, table->sheet, &report, error);
-    if (status == SILT_CANCELLED || status == SILT_NO_MEMORY) return status;
-    if (status != SILT_OK) {
-        if (pass->failure != SILT_OK) return SILT_OK;
-        error_in_file(error, table->path);
-        pass->failure = status;
-        pass->cause = *error;
-        return SILT_OK;
-    }
-    pass->has_held |= report.held.files > 0;
-    pass->has_waiting |= report.waiting_files > 0;
-    if (map_get(&pass->workbooks.by_name, bytes_of(table->sheet)) != MAP_ABSENT)
-        return round_report(pass->round, table->path, &report, error);
-    Departure departure = {table, report};
-    BUFFER_PUSH(&pass->departures, departure);
-    return buffer_status(&pass->departures, error);
+    bool passed;
+    pass->round->mirror_options = &dry;
+    Status status = pass_table(pass, table, &report, &passed, error);
+    pass->round->mirror_options = options;
+    if (!passed) return status;
+    for (size_t i = 0; i < report.held.files; i++) BUFFER_PUSH(&pass->workbooks.unreadable, report.held_files[i]);
+    pass->workbooks.waiting_count += report.waiting_files;
+    return buffer_status(&pass->workbooks.unreadable, error);
 }
 
 static bool is_someone_elses(void *context, const char *path, bool is_folder) {
@@ -58,11 +79,8 @@ static Status count_other_files(Round *round, const SheetTable *table, size_t *o
 }
 
 static Status see_off(SheetsPass *pass, const SheetTable *table, SiltSyncReport *report, Error *error) {
-    static const SiltNote in_doubt = {"tables whose sheets seem gone stay until every workbook has been read", "", ""};
     Round *round = pass->round;
-    if (pass->has_held || pass->has_waiting || pass->failure != SILT_OK || pass->workbooks.unreadable.size ||
-        pass->workbooks.waiting_count || report->table_rows)
-        return round_add_note(round, report, in_doubt, error);
+    if (is_in_doubt(pass) || report->table_rows) return round_add_note(round, report, unread_note, error);
     size_t other_count;
     TRY(count_other_files(round, table, &other_count, error));
     if (other_count) {
@@ -77,14 +95,40 @@ static Status see_off(SheetsPass *pass, const SheetTable *table, SiltSyncReport 
     return lake_folder_drop(&pass->folder, table->name, &round->arena, error);
 }
 
+static Status sync_table(SheetsPass *pass, const SheetTable *table, Error *error) {
+    SiltSyncReport report;
+    bool passed;
+    TRY(pass_table(pass, table, &report, &passed, error));
+    if (!passed) return SILT_OK;
+    pass->has_held |= report.held.files > 0;
+    pass->has_waiting |= report.waiting_files > 0;
+    if (!has_sheet(pass, table)) TRY(see_off(pass, table, &report, error));
+    return round_report(pass->round, table->path, &report, error);
+}
+
+static Status sync_tables(SheetsPass *pass, const SheetTable *tables, size_t count, Error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (has_sheet(pass, &tables[i])) TRY(sync_table(pass, &tables[i], error));
+    for (size_t i = 0; i < count; i++)
+        if (!has_sheet(pass, &tables[i]) && !is_in_doubt(pass)) TRY(rehearse(pass, &tables[i], error));
+    for (size_t i = 0; i < count; i++) {
+        if (has_sheet(pass, &tables[i])) continue;
+        pass->has_spared = must_spare(pass);
+        if (!pass->has_spared) TRY(sync_table(pass, &tables[i], error));
+    }
+    return SILT_OK;
+}
+
 /* Tells of the source, where no table's report has. */
 static Status report_folder(SheetsPass *pass, Error *error) {
     const Workbooks *workbooks = &pass->workbooks;
     SiltSyncReport report = {.version = -1,
                              .dry_run = pass->round->mirror_options->dry_run,
-                             .held = {BUFFER_COUNT(&workbooks->unreadable, SiltNote)},
+                             .held = {pass->has_held ? 0 : BUFFER_COUNT(&workbooks->unreadable, SiltNote)},
                              .held_files = BUFFER_ITEMS(&workbooks->unreadable, SiltNote),
                              .waiting_files = workbooks->waiting_count};
+    if (pass->has_spared)
+        TRY(round_add_note(pass->round, &report, is_in_doubt(pass) ? unread_note : unmatched_note, error));
     return round_report(pass->round, pass->folder.path, &report, error);
 }
 
@@ -112,15 +156,11 @@ static Status sheets_steps(SheetsPass *pass, const Places *places, const char *p
     TRY(workbooks_survey(round, places, &pass->workbooks, error));
     TRY(roster_make(round, places, &pass->folder, workbooks, &tables, &count, error));
     if (!options->allow_empty) TRY(check_not_empty(workbooks, count, error));
-    round->is_put_off = !count && workbooks->waiting_count;
+    round->is_put_off = !workbooks->sheets.size && workbooks->waiting_count;
 
-    for (size_t i = 0; i < count; i++) TRY(sync_table(pass, &tables[i], error));
-    Departure *departures = BUFFER_ITEMS(&pass->departures, Departure);
-    for (size_t i = 0; i < BUFFER_COUNT(&pass->departures, Departure); i++) {
-        TRY(see_off(pass, departures[i].table, &departures[i].report, error));
-        TRY(round_report(round, departures[i].table->path, &departures[i].report, error));
-    }
-    if (!count || (workbooks->unreadable.size && !pass->has_held)) TRY(report_folder(pass, error));
+    TRY(sync_tables(pass, tables, count, error));
+    if (!count || (pass->has_spared && pass->failure == SILT_OK) || (workbooks->unreadable.size && !pass->has_held))
+        TRY(report_folder(pass, error));
     if (pass->failure != SILT_OK)
         *error = pass->cause;
     else if (count && !options->dry_run)
@@ -131,7 +171,6 @@ static Status sheets_steps(SheetsPass *pass, const Places *places, const char *p
 Status sheets_sync(Round *round, const Places *places, const char *path, Error *error) {
     SheetsPass pass = {round, .folder = {.lock = -1}};
     Status status = sheets_steps(&pass, places, path, error);
-    buffer_free(&pass.departures);
     workbooks_free(&pass.workbooks);
     lake_folder_close(&pass.folder);
     return status;

@@ -7,6 +7,8 @@
 
 #include "base/json_reader.h"
 #include "base/json_writer.h"
+#include "base/text.h"
+#include "source/excel/selection.h"
 #include "source/excel/sheets.h"
 #include "source/notes.h"
 
@@ -68,8 +70,10 @@ static bool recall_sheets(const Survey *survey, const char *key, TextList *out) 
 static Status add_sheets(Survey *survey, const StoreObject *file, const char *key, TextList sheets, Error *error) {
     Workbooks *out = survey->out;
     for (size_t i = 0; i < sheets.count; i++) {
-        if (map_get(&out->by_name, bytes_of(sheets.items[i])) != MAP_ABSENT) continue;
-        TRY(map_put(&out->by_name, bytes_of(sheets.items[i]), BUFFER_COUNT(&out->sheets, const char *), error));
+        const char *folded = text_fold(&survey->round->arena, sheets.items[i]);
+        if (!folded) return error_no_memory(error);
+        if (map_get(&out->by_name, bytes_of(folded)) != MAP_ABSENT) continue;
+        TRY(map_put(&out->by_name, bytes_of(folded), BUFFER_COUNT(&out->sheets, const char *), error));
         BUFFER_PUSH(&out->sheets, sheets.items[i]);
     }
     if (file->racy) return SILT_OK;
@@ -118,6 +122,8 @@ static Status survey_files(Survey *survey, const FoundFiles *found, const char *
     if (survey->old && bytes_equal(buffer_bytes(&out->hint), buffer_bytes(&survey->old_text))) out->hint.size = 0;
     TRY(buffer_status(&out->sheets, error));
     TRY(buffer_status(&out->unreadable, error));
+    TextList names = {BUFFER_ITEMS(&out->sheets, const char *), BUFFER_COUNT(&out->sheets, const char *)};
+    out->lacks_a_name = selection_lacks_a_name(survey->rules.options, names, &survey->round->arena);
     return arena_status(&survey->round->arena, error);
 }
 

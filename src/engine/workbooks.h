@@ -6,10 +6,11 @@
 
 typedef struct {
     Buffer sheets;                 /* const char *: each name once, in the order first seen. */
-    Map by_name;                   /* To its position. */
+    Map by_name;                   /* From its folded name to its position. */
     Buffer unreadable;             /* SiltNote */
     uint64_t count, waiting_count; /* Files with no bytes are in neither. */
     bool is_known_folder;          /* The source is the folder that was seen last time. */
+    bool lacks_a_name;             /* That --sheets gives. */
     Buffer hint;                   /* To save; empty if the saved one says the same. */
 } Workbooks;
 

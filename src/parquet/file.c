@@ -64,6 +64,18 @@ void parquet_file_close(ParquetFile *file) {
 void parquet_file_use_meanings(ParquetFile *file) { layout_use_meanings(&file->layout); }
 ParquetMeaning parquet_leaf_meaning(const ParquetFile *file, size_t leaf) { return file->layout.leaves[leaf].meaning; }
 
+bool parquet_leaf_may_be_all_null(const ParquetFile *file, size_t leaf) {
+    bool has_rows = false;
+    for (size_t i = 0; i < file->row_group_count; i++) {
+        if (!file->row_groups[i].row_count) continue;
+        const Chunk *chunk = &file->row_groups[i].chunks[leaf];
+        if (chunk->statistics.null_count >= 0 && (uint64_t)chunk->statistics.null_count < chunk->value_count)
+            return false;
+        has_rows = true;
+    }
+    return has_rows;
+}
+
 const Schema *parquet_file_schema(const ParquetFile *file) { return &file->layout.schema; }
 size_t parquet_row_group_count(const ParquetFile *file) { return file->row_group_count; }
 

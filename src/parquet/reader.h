@@ -57,6 +57,8 @@ void parquet_file_close(ParquetFile *file);
  * would otherwise be cut to microseconds or refused. */
 void parquet_file_use_meanings(ParquetFile *file);
 ParquetMeaning parquet_leaf_meaning(const ParquetFile *file, size_t leaf);
+/* Whether the file has rows, and the statistics of none of them prove a value of this leaf. */
+bool parquet_leaf_may_be_all_null(const ParquetFile *file, size_t leaf);
 
 const Schema *parquet_file_schema(const ParquetFile *file);
 size_t parquet_row_group_count(const ParquetFile *file);

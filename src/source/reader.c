@@ -12,8 +12,8 @@
 
 static const FormatReader *const formats[] = {[FORMAT_CSV] = &csv_reader,
                                               [FORMAT_JSON] = &json_reader,
-                                              [FORMAT_XLSX] = &xlsx_reader,
-                                              [FORMAT_XLS] = &xls_reader,
+                                              [FORMAT_XLSX] = &excel_reader,
+                                              [FORMAT_XLS] = &excel_reader,
                                               [FORMAT_PARQUET] = &parquet_reader};
 
 struct Reader {

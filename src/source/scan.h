@@ -38,7 +38,7 @@ typedef struct {
     ParquetOrigin (*origin)(void *format);
 } FormatReader;
 
-extern const FormatReader csv_reader, json_reader, xlsx_reader, xls_reader, parquet_reader;
+extern const FormatReader csv_reader, json_reader, excel_reader, parquet_reader;
 
 struct Scan {
     Job *job;

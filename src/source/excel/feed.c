@@ -23,6 +23,7 @@ Status feed_begin(Feed *feed, Workbook *book, const Sheet *sheet, Area area, uin
     *feed = (Feed){book, sheet, area, footer_count, feed->rows};
     rows_clear(&feed->rows);
     book->row = book->column = 0;
+    book->has_results = false;
     TRY(rows_status(&feed->rows, error));
     return name_place(feed, book->format->begin_sheet(book, sheet, error), error);
 }
@@ -36,12 +37,12 @@ static bool trim_row(Feed *feed, Row *row) {
     for (uint32_t i = 0; i < row->cell_count; i++) {
         if (cells[i].column < area.first_column || cells[i].column > area.last_column) continue;
         is_filled |= cell_is_filled(&cells[i]);
-        if (LIKELY(cells[i].kind != CELL_UNSAVED)) {
+        if (LIKELY(cells[i].kind < CELL_UNSAVED)) {
             cells[kept++] = cells[i];
-        } else if (!feed->unsaved_count++) {
-            feed->unsaved_row = row->number;
-            feed->unsaved_column = cells[i].column;
+            continue;
         }
+        CellTally *tally = cells[i].kind == CELL_UNSAVED ? &feed->unsaved : &feed->placeholders;
+        if (!tally->count++) *tally = (CellTally){1, row->number, cells[i].column};
     }
     row->cell_count = kept;
     return is_filled;

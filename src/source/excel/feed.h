@@ -7,6 +7,11 @@
 enum { BLOCK_ROWS_MAX = 2048 };
 
 typedef struct {
+    uint64_t count;
+    uint32_t row, column; /* Of the first. */
+} CellTally;
+
+typedef struct {
     Workbook *book;
     const Sheet *sheet;
     Area area;
@@ -14,8 +19,7 @@ typedef struct {
     Rows rows;
     size_t first; /* The rows before this one have been used: the caller moves it on. */
     bool ended;
-    uint64_t unsaved_count; /* Of formulas with no value. */
-    uint32_t unsaved_row, unsaved_column;
+    CellTally unsaved, placeholders; /* The cells of those two kinds. */
 } Feed;
 
 MUST_USE Status feed_begin(Feed *feed, Workbook *book, const Sheet *sheet, Area area, uint64_t footer_count,

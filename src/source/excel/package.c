@@ -91,7 +91,7 @@ static void fail(Loader *loader, Status status) {
 
 static void on_start(void *context, const char *full_name, const char **attributes) {
     Loader *loader = context;
-    static const char *const lists[] = {"numFmts", "cellXfs", "sheets", "definedNames", "workbookPr"};
+    static const char *const lists[] = {"numFmts", "cellXfs", "sheets", "definedNames", "workbookPr", "calcPr"};
     const char *name = after_last(full_name, ':');
     if (++loader->depth <= 2) loader->list = NULL;
     for (size_t i = 0; loader->depth == 2 && i < COUNT_OF(lists); i++)
@@ -235,6 +235,9 @@ static Status take_workbook_element(Loader *loader, const char *name, const char
     if (is(loader->list, "workbookPr") && loader->depth == 2) {
         const char *flag = attribute(attributes, "date1904");
         loader->book->is_1904 = is(flag, "1") || is(flag, "true");
+    } else if (is(loader->list, "calcPr") && loader->depth == 2) {
+        const char *flag = attribute(attributes, "fullCalcOnLoad");
+        loader->book->wants_calculating = is(flag, "1") || is(flag, "true");
     } else if (is(loader->list, "definedNames") && is(name, "definedName") && loader->book->wants_names) {
         const char *defined = attribute(attributes, "name"); /* Excel's own are such as _xlnm.Print_Area. */
         loader->defined_name = copy_name(loader, strncmp(defined, "_xlnm.", 6) == 0 ? defined + 6 : defined);

@@ -9,11 +9,12 @@
 #define ROW_BYTES_MAX (64 * MIB)
 
 typedef enum {
-    CELL_VALUE,   /* A number, date or boolean. */
-    CELL_TEXT,    /* Text, whatever it looks like. */
-    CELL_MISSING, /* An error, or a word such as N/A: null unless its column is text. */
-    CELL_BLANK,   /* Text of nothing, or of spaces. */
-    CELL_UNSAVED, /* A formula whose value the file lacks. */
+    CELL_VALUE,       /* A number, date or boolean. */
+    CELL_TEXT,        /* Text, whatever it looks like. */
+    CELL_MISSING,     /* An error, or a word such as N/A: null unless its column is text. */
+    CELL_BLANK,       /* Text of nothing, or of spaces. */
+    CELL_UNSAVED,     /* A formula whose value the file lacks. */
+    CELL_PLACEHOLDER, /* No cell itself: the next is a formula whose 0 may never have been calculated. */
 } CellKind;
 
 typedef struct {

@@ -36,8 +36,10 @@ static bool ask_by_name(Chooser *chooser, const char *key) {
     return found;
 }
 
+static bool is_position(const char *key) { return !key[strspn(key, "0123456789")]; }
+
 static bool ask_by_position(Chooser *chooser, const char *key) {
-    unsigned long position = key[strspn(key, "0123456789")] ? 0 : strtoul(key, NULL, 10);
+    unsigned long position = is_position(key) ? strtoul(key, NULL, 10) : 0;
     if (position < 1 || position > chooser->count) return false;
     chooser->asked[position - 1] = ASKED_ALONE;
     return true;
@@ -66,6 +68,26 @@ static void ask_for(Chooser *chooser, const char *list) {
         notes_add(chooser->notes, (SiltNote){.file = chooser->path}, "no sheet matches --sheets \"%.*s\"",
                   BYTES_FORMAT(text_trim(item)));
     }
+}
+
+static bool has_name(TextList names, const char *key, Arena *arena) {
+    for (size_t i = 0; i < names.count; i++)
+        if (strcmp(key_of(arena, bytes_of(names.items[i])), key) == 0) return true;
+    return false;
+}
+
+bool selection_lacks_a_name(const ReadOptions *options, TextList names, Arena *arena) {
+    for (size_t i = 0; i < options->sheets.count; i++) {
+        const char *list = options->sheets.items[i];
+        if (has_name(names, key_of(arena, bytes_of(list)), arena)) continue;
+        for (const char *at = list; *at; at += *at == ',') {
+            Bytes item = {(const uint8_t *)at, strcspn(at, ",")};
+            const char *key = key_of(arena, item);
+            at += item.size;
+            if (!is_position(key) && !strpbrk(key, "*?[") && !has_name(names, key, arena)) return true;
+        }
+    }
+    return false;
 }
 
 static void reach(Chooser *chooser, size_t sheet, Area area, bool lacks_header) {
@@ -109,6 +131,12 @@ static Status apply_range(Chooser *chooser, Error *error) {
     return SILT_OK;
 }
 
+static bool is_same_sheet(Arena *arena, const char *name, const char *other) {
+    const char *key = text_fold(arena, name), *other_key = text_fold(arena, other);
+    arena->failed |= !key || !other_key;
+    return key && other_key && strcmp(key, other_key) == 0;
+}
+
 static bool is_chosen(Chooser *chooser, size_t index) {
     const Sheet *sheet = chooser->selections[index].sheet;
     const ReadOptions *options = chooser->options;
@@ -116,7 +144,7 @@ static bool is_chosen(Chooser *chooser, size_t index) {
     if (asked == ASKED_NOT) return false;
     SiltNote place = {.file = chooser->path};
     const char *name = workbook_sheet(chooser->book, index)->name;
-    if (options->only_sheet && strcmp(options->only_sheet, name) != 0) return false;
+    if (options->only_sheet && !is_same_sheet(&chooser->book->arena, options->only_sheet, name)) return false;
     if (sheet && sheet->has_cells && (!sheet->is_hidden || asked == ASKED_ALONE || options->hidden_sheets)) return true;
     if (sheet && sheet->has_cells) {
         place.hint = "To read it, name it in --sheets or use --hidden-sheets.";

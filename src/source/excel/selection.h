@@ -15,3 +15,5 @@ typedef struct {
 /* In the workbook's order and arena. What was passed over, or matched nothing, goes to `notes`, about `path`. */
 MUST_USE Status selection_make(Workbook *book, const ReadOptions *options, Notes *notes, const char *path,
                                Selection **out, size_t *out_count, Error *error);
+/* Whether --sheets has a plain name, neither a position nor a wildcard, that is none of `names`. */
+bool selection_lacks_a_name(const ReadOptions *options, TextList names, Arena *arena);

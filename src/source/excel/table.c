@@ -142,17 +142,21 @@ static Status begin_sheet(Table *table, const Selection *selection, Error *error
     return skip_rows(&table->feed, rules->options->skip_after_header, error);
 }
 
-static Status end_sheet(Table *table, Error *error) {
-    const Feed *feed = &table->feed;
+static void note_formulas(const Table *table, CellTally formulas, const char *read_as) {
     char address[ADDRESS_SIZE];
     SiltNote place = {.file = table->scan->path,
-                      .line = feed->unsaved_row,
+                      .line = formulas.row,
                       .hint = "Open the workbook in Excel and save it, so that its formulas are calculated."};
-    if (feed->unsaved_count)
+    if (formulas.count)
         notes_add(table->scan->notes, place,
-                  "sheet \"%s\": %" PRIu64 " formula%s with no saved value, read as null, from cell %s",
-                  feed->sheet->name, feed->unsaved_count, plural(feed->unsaved_count),
-                  address_format(feed->unsaved_row, feed->unsaved_column, address));
+                  "sheet \"%s\": %" PRIu64 " formula%s with no saved value, read as %s, from cell %s",
+                  table->feed.sheet->name, formulas.count, plural(formulas.count), read_as,
+                  address_format(formulas.row, formulas.column, address));
+}
+
+static Status end_sheet(Table *table, Error *error) {
+    note_formulas(table, table->feed.unsaved, "null");
+    if (!table->book.has_results) note_formulas(table, table->feed.placeholders, "the placeholder 0");
     table->is_in_sheet = false;
     return feed_end(&table->feed, table->next_selection == table->selection_count, error);
 }
@@ -262,5 +266,4 @@ static Bytes text_of(void *format, size_t index) {
 }
 
 /* A workbook's first bytes give its format, so the two extensions are read alike. */
-const FormatReader xlsx_reader = {open_table, close_table, begin_workbook, next_block, read_column, line_of, text_of};
-const FormatReader xls_reader = {open_table, close_table, begin_workbook, next_block, read_column, line_of, text_of};
+const FormatReader excel_reader = {open_table, close_table, begin_workbook, next_block, read_column, line_of, text_of};

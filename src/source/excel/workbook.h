@@ -55,6 +55,8 @@ struct Workbook {
     Buffer names;  /* NamedArea; perhaps none unless they are wanted. */
     Buffer styles; /* Style, by the number that cells give. */
     bool is_1904;
+    bool wants_calculating;      /* As soon as it is opened: so say writers that calculate nothing. */
+    bool has_results;            /* Some formula of this sheet has a value that is no placeholder. */
     Buffer strings, string_text; /* SharedString, and their text. */
     uint32_t row, column;        /* Being read: both count from 1, and are 0 before the first. */
 

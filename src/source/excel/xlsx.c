@@ -217,6 +217,12 @@ static ALWAYS_INLINE Status add_cell(Workbook *book, Xlsx *xlsx, const CellEleme
         if (cell->has_formula) rows_add_cell(out, column, CELL_UNSAVED, BYTES(""));
         return SILT_OK;
     }
+    if (cell->has_formula && book->wants_calculating) {
+        if (cell->type == AS_NUMBER && bytes_equal(value, BYTES("0")))
+            rows_add_cell(out, column, CELL_PLACEHOLDER, BYTES(""));
+        else
+            book->has_results = true;
+    }
     switch (cell->type) {
     case AS_NUMBER:
         if (!rows_add_written_number(out, column, value, workbook_style(book, cell->style), book->is_1904)) break;

@@ -28,6 +28,7 @@ static const HeadingColumn *heading_of(const Delivery *delivery, const Slice *sl
     return scan_column(delivery->scan, slice->part->column);
 }
 
+static bool is_real(Type type) { return type.kind == TYPE_FLOAT || type.kind == TYPE_DOUBLE; }
 static bool is_utf8(Bytes text) { return utf8_valid_size(text) == text.size; }
 
 /* ---- As text for the scan to read ---- */
@@ -38,7 +39,12 @@ static bool needs_reading(const Scan *scan, const Part *part) {
     if (type_is_nested(part->field->type) || part->field->type.kind == TYPE_BINARY) return false;
     if (column->same_name != NO_COLUMN) return true;
     bool has_other_pin = column->pin && column->pin->type.kind != TYPE_STRING;
-    return survey_is_text(part) && (has_other_pin || scan->rules->options->nulls.count);
+    return survey_is_text(part) && (has_other_pin || (scan->rules->options->nulls.count && !part->is_key));
+}
+
+/* The shortest digits of a large whole float or double are those of another whole number. */
+static bool needs_every_digit(const Column *values, const Pin *pin) {
+    return pin && is_real(values->type) && type_family(pin->type) == FAMILY_NUMBER && !is_real(pin->type);
 }
 
 static Status gather_spans(Delivery *delivery, const Slice *slice, Spans *out, Error *error) {
@@ -48,12 +54,14 @@ static Status gather_spans(Delivery *delivery, const Slice *slice, Spans *out, E
         return error_no_memory(error);
     *out = (Spans){NULL, BUFFER_ITEMS(&delivery->starts, uint32_t), BUFFER_ITEMS(&delivery->sizes, uint32_t),
                    slice->count};
+    bool is_exact = needs_every_digit(slice->values, heading_of(delivery, slice)->pin);
     text->size = 0;
     buffer_append_zeros(text, SPAN_FIRST_START);
     for (size_t i = 0; i < slice->count; i++) {
         size_t start = text->size;
         bool is_null = column_is_null(slice->values, i);
-        if (!is_null) spell_value(slice->part, slice->values, i, text);
+        if (!is_null && !(is_exact && spell_whole(slice->values, i, text)))
+            spell_value(slice->part, slice->values, i, text);
         out->sizes[i] = (uint32_t)(text->size - start);
         out->starts[i] = out->sizes[i] || is_null ? (uint32_t)start : SPAN_EMPTY_STRING;
     }
@@ -67,7 +75,7 @@ static Status gather_spans(Delivery *delivery, const Slice *slice, Spans *out, E
 static Status give_for_reading(Delivery *delivery, const Slice *slice, Error *error) {
     TextValues values = {0};
     TRY(gather_spans(delivery, slice, &values.spans, error));
-    if (survey_is_text(slice->part)) {
+    if (survey_is_text(slice->part) || slice->values->type.kind == TYPE_BINARY) {
         if (!buffer_resize(&delivery->is_text, bits_size(slice->count) + sizeof(uint64_t)))
             return error_no_memory(error);
         values.is_text = memset(delivery->is_text.data, UINT8_MAX, delivery->is_text.size);
@@ -108,7 +116,9 @@ static Status give_nulls(const Delivery *delivery, const Slice *slice, Column *o
 
 static Status refuse_binary(Delivery *delivery, const Slice *slice, size_t slot, Error *error) {
     const HeadingColumn *column = heading_of(delivery, slice);
-    if (column->pin)
+    bool is_text_by_default =
+        evidence_family(scan_wanted(delivery->scan, slice->part->column)->evidence) == FAMILY_NONE;
+    if (column->pin || is_text_by_default)
         return scan_misfit(delivery->scan, slice->part->column, row_of(slice, slot), BYTES("bytes that are not UTF-8"),
                            error);
     error_format(error, "column \"%s\" is text in other files, but here it has bytes that are not UTF-8", column->name);
@@ -183,7 +193,7 @@ static Status give_timestamps(Delivery *delivery, const Slice *slice, Evidence e
 static Status give_converted(Delivery *delivery, const Slice *slice, Evidence evidence, Column *out, Error *error) {
     const Column *values = slice->values;
     bool is_plain = slice->part->meaning == MEANING_PLAIN;
-    if (out->type.kind == TYPE_TIMESTAMP && evidence.seen & SEEN_ANY_MOMENT)
+    if (out->type.kind == TYPE_TIMESTAMP && survey_declared(slice->part).seen & SEEN_ANY_MOMENT)
         return give_timestamps(delivery, slice, evidence, out, error);
     bool as_json = evidence_wants_json(scan_wanted(delivery->scan, slice->part->column)->evidence);
     if (is_plain && !as_json && type_equal(values->type, out->type)) {
@@ -192,6 +202,7 @@ static Status give_converted(Delivery *delivery, const Slice *slice, Evidence ev
     }
     if (values->null_count == values->count) return give_nulls(delivery, slice, out, error);
     if (out->type.kind == TYPE_STRING) return give_strings(delivery, slice, as_json, out, error);
+    if (needs_every_digit(values, heading_of(delivery, slice)->pin)) return SILT_REFUSED;
     return is_plain && type_family(values->type) == FAMILY_NUMBER ? column_cast(values, out, error) : SILT_REFUSED;
 }
 
@@ -249,7 +260,7 @@ Status deliver_values(Delivery *delivery, Part *part, const Column *values, Erro
 }
 
 void deliver_types(Scan *scan, const Part *part) {
-    if (!needs_reading(scan, part)) scan_add_evidence(scan, part->column, survey_declared(part), 0);
+    if (!needs_reading(scan, part) && !part->is_hollow) scan_add_evidence(scan, part->column, survey_declared(part), 0);
     for (size_t i = 0; i < part->field->children.count; i++) deliver_types(scan, &part->children[i]);
 }
 

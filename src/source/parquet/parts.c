@@ -24,6 +24,11 @@ static Status refuse_half_map(const Builder *builder, const Part *map) {
     return SILT_UNSUPPORTED;
 }
 
+static void mark_key(Part *part) {
+    part->is_key = true;
+    for (size_t i = 0; part->children && i < part->field->children.count; i++) mark_key(&part->children[i]);
+}
+
 /* Leaves out->field NULL if the field is excluded, or all that it holds is. */
 static Status add_part(Builder *builder, const Field *stored, Field *field, Part *out) {
     if (scan_column(builder->scan, out->column)->is_excluded) return SILT_OK;
@@ -33,10 +38,12 @@ static Status add_part(Builder *builder, const Field *stored, Field *field, Part
         TRY(add_parts(builder, &stored->children, out->column, &children));
         if (stored->type.kind == TYPE_MAP && children.schema.count < 2) return refuse_half_map(builder, out);
         if (!children.schema.count) return SILT_OK;
+        if (stored->type.kind == TYPE_MAP) mark_key(&children.items[0]);
         field->children = children.schema;
         out->children = children.items;
     } else {
         out->meaning = parquet_leaf_meaning(builder->file, out->leaf);
+        out->is_hollow = parquet_leaf_may_be_all_null(builder->file, out->leaf);
         builder->has_nanos |= out->meaning == MEANING_INSTANT || out->meaning == MEANING_CLOCK_TIME;
     }
     out->field = field;

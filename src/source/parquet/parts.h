@@ -8,6 +8,8 @@ typedef struct Part {
     const Field *field; /* As it is read: without its excluded fields. */
     ParquetMeaning meaning;
     size_t column, leaf;
+    bool is_key;           /* Of a map, or within one. */
+    bool is_hollow;        /* The file has rows, and its footer shows no value of this leaf. */
     bool is_unchanged;     /* The last block's values went to the output just as they are stored. */
     struct Part *children; /* One for each of the field's. */
 } Part;

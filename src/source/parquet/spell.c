@@ -41,6 +41,15 @@ void spell_value(const Part *part, const Column *column, size_t slot, Buffer *ou
         spell_flat(part, column, slot, out);
 }
 
+bool spell_whole(const Column *column, size_t slot, Buffer *out) {
+    static const double beyond_decimals = 0x1p127;
+    double value = column_real(column, slot);
+    char text[FORMAT_SIZE];
+    if (!(fabs(value) < beyond_decimals) || (double)(Int128)value != value) return false;
+    buffer_append_text(out, format_decimal((Int128)value, 0, text));
+    return true;
+}
+
 static void spell_string(Bytes text, Buffer *out) { json_write_bytes(&(JsonWriter){out}, NULL, text); }
 
 static bool is_bare_in_json(const Part *part, const Column *column, size_t slot) {

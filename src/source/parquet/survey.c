@@ -60,9 +60,11 @@ static Status check_values(const Part *part, const Column *values, Error *error)
 
 Status survey_values(const Part *part, const Column *values, Evidence *out, size_t *out_slot, Error *error) {
     TRY(check_values(part, values, error));
-    *out = survey_declared(part);
+    bool has_value = values->null_count < values->count;
+    /* Writers make up a type for a column that has no value: pandas gives it double. */
+    *out = has_value || type_is_nested(values->type) ? survey_declared(part) : (Evidence){0};
     *out_slot = 0;
-    if (values->null_count == values->count) return SILT_OK;
+    if (!has_value) return SILT_OK;
     while (column_is_null(values, *out_slot)) ++*out_slot;
 
     size_t telling = values->count;
