@@ -229,3 +229,11 @@ def test_a_bad_zip_is_held_whole_with_its_cause(mirror):
     causes = causes_of_holding(mirror, {f"{i}.zip": content for i, (content, _) in enumerate(cases)})
     for cause, (_, expected) in zip(causes, cases, strict=True):
         assert expected in cause
+
+
+def test_compressed_members_of_a_zip_share_one_limit(mirror):
+    member = gzip.compress(b"id\n1\n") + gzip.compress(b" " * (2**20 - 1) + b"\n") * 130
+    with zipfile.ZipFile(mirror.source / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        for number in range(50):
+            archive.writestr(f"{number}.csv.gz", member)
+    assert "500 times" in mirror.run(status=HELD).stderr

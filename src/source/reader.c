@@ -6,6 +6,7 @@
 #include "source/finder.h"
 #include "source/scan_state.h"
 #include "store/archive.h"
+#include "store/expansion.h"
 #include "store/memory.h"
 
 #define UNPACKED_BYTES_MAX (512 * MIB)
@@ -32,6 +33,7 @@ struct Reader {
     Input member_input;
     FoundFiles members;
     size_t next_member;
+    uint64_t twice_unpacked_size; /* Of members that were themselves compressed. */
     Arena archive_arena;
 };
 
@@ -156,6 +158,10 @@ static Status begin_next_member(Reader *reader, Error *error) {
     Scan *scan = &reader->scan;
     const StoreObject *member = &reader->members.files[reader->next_member++];
     FileKind kind = file_kind(member->path, scan->rules->options);
+    if (scan->input == &reader->member_input && scan->input->unpacker)
+        reader->twice_unpacked_size += unpacker_size(scan->input->unpacker);
+    scan->input = &reader->input;
+    TRY(expansion_check(reader->split->object->size, reader->twice_unpacked_size, error));
     close_inner_stores(reader, false);
     reader->state.member = arena_string(reader->state.arena, member->path);
     TRY(arena_status(reader->state.arena, error));
@@ -198,6 +204,7 @@ Status reader_begin(Reader *reader, const Split *split, SplitResult *result, Err
     *scan = (Scan){scan->job, scan->rules,    scan->notes, split->object->path, reader->store,
                    split,     &reader->input, result,      scan->is_sample,     state};
     reader->split = split;
+    reader->twice_unpacked_size = 0;
     reader->members.count = reader->next_member = state->sections.size = state->rejects.size = 0;
     if (state->in_section) state->shared_heading = NULL; /* The split before failed in it. */
     state->in_section = false;

@@ -173,6 +173,8 @@ Status unpacker_open(Packing packing, Unpacker **out, Error *error) {
     return SILT_OK;
 }
 
+uint64_t unpacker_size(const Unpacker *unpacker) { return unpacker->unpacked_size; }
+
 void unpacker_close(Unpacker *unpacker) {
     if (unpacker && unpacker->codec->end) unpacker->codec->end(&unpacker->decoder);
     free(unpacker);

@@ -103,7 +103,7 @@ static void note_values_in_header(const Csv *csv) {
 static Status read_header(Csv *csv, Error *error) {
     CsvText *text = &csv->text;
     bool has_header = !csv->rules->options->no_header, is_first = csv->split->range.start == 0;
-    TRY(csv_text_mark(text, GUESS_ROWS, CSV_ROW_BYTES_MAX, error));
+    TRY(csv_text_mark(text, GUESS_ROWS, BLOCK_BYTES_MAX, error));
     CsvRow header = csv_row(text, 0);
     TRY(csv_text_check_utf8(text, csv_row_end(text, header), error));
     csv->width = has_header ? width_of_rows(text, header) : header.field_count;
