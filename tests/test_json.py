@@ -10,7 +10,7 @@ from decimal import Decimal
 import pytest
 from deltalake import DeltaTable
 
-from harness import ENVIRONMENT, HELD, SHARED, each_shared
+from harness import ENVIRONMENT, HELD, SHARED, each_shared, silt
 
 CORPUS = SHARED / "corpora/json"
 
@@ -107,6 +107,7 @@ VALUES = {
     "arrays of arrays": ('{"a":[[1,null],[],null,[2]]}', [{"a": [[1, None], [], None, [2]]}]),
     "structs nest": ('{"a":[{"b":{"c":[1]}},null,{}]}', [{"a": [{"b": {"c": [1]}}, None, {"b": None}]}]),
     "structs without fields": ('{"a":[{ },null]}', [{"a": ["{}", None]}]),
+    "an empty object is a null": ('{"a":1}{"a":{ }}', [{"a": 1}, {"a": None}]),
     "only empty arrays": ('{"a":[]}', [{"a": []}]),
     "mixed array": ('{"a":["2024-01-31",null]}{"a":[1]}', [{"a": ['"2024-01-31"', None]}, {"a": ["1"]}]),
     "dates in an array": ('{"a":["2024-01-31"]}', [{"a": [date(2024, 1, 31)]}]),
@@ -125,6 +126,44 @@ def test_a_name_that_clashes_gets_a_suffix_and_a_note(mirror):
     mirror.write("a.json", '{"a":{"b":1},"a_b":2}')
     assert 'the key "a_b" is the column "a_b_2"' in json.dumps(mirror.sync()).replace('\\"', '"')
     assert table(mirror) == [{"a_b": 1, "a_b_2": 2}]
+
+
+CLASHING = ['{"a_b":1,"a":{"b":2}}', '{"a":{"b":20},"a_b":10}', '{"a":{"b":200}}', '{"A":{"B":2000}}']
+
+
+@pytest.mark.parametrize("pass_each", [False, True])
+@pytest.mark.parametrize(
+    ("texts", "options", "names", "rows"),
+    [
+        (CLASHING, [], ["a_b", "a_b_2"], [(1, 2), (10, 20), (None, 200), (None, 2000)]),
+        (['{"a_b":1}', '{"a":{"b":"x"}}'], [], ["a_b", "a_b_2"], [(1, None), (None, "x")]),
+        (['{"a_b":{"c":1}}', '{"a":{"b":2}}'], [], ["a_b_c", "a_b_2"], [(1, None), (None, 2)]),
+        (['{"e":1}', '{"E":2,"e":3}', '{"E":4}'], [], ["e", "E_2"], [(1, None), (3, 2), (None, 4)]),
+        (['{"id":1}', '{"ID":2}'], [], ["id"], [(1,), (2,)]),
+        (
+            ['{"old":1}', '{"new":2}', '[{"old":3},{"new":4}]'],
+            ["--rename", "old=new"],
+            ["new"],
+            [(1,), (2,), (3,), (4,)],
+        ),
+        (['{"a":{"b":1}}', '{"new":2}'], ["--rename", "a_b=new"], ["new"], [(1,), (2,)]),
+        (['{"new":1}', '{"old":2,"new":3}'], ["--rename", "old=new"], ["new", "new_2"], [(1, None), (3, 2)]),
+    ],
+)
+def test_a_key_keeps_its_column_from_file_to_file(mirror, texts, options, names, rows, pass_each):
+    for number, text in enumerate(texts):
+        mirror.write(f"{number}.json", text)
+        if pass_each or number == len(texts) - 1:
+            mirror.run(*options)
+    assert set(table(mirror)[0]) == set(names)
+    assert mirror.rows(*names) == dict.fromkeys(rows, 1)
+
+
+def test_peek_shows_clashing_keys_in_their_own_columns(mirror):
+    mirror.write("a.json", '{"a_b":111,"a":{"b":222}}')
+    mirror.write("b.json", '{"a":{"b":444},"a_b":333}')
+    shown = silt("peek", mirror.source).stdout
+    assert shown.rindex("333") < shown.rindex("444")
 
 
 FAULTS = {
@@ -192,7 +231,32 @@ WRAPPER = {"meta": {"items": [{"no": 1}]}, "data": {"a.b": [[]], "items": [*RECO
 
 
 def test_records_picks_an_array_from_each_wrapper(mirror):
-    assert load(mirror, lines(WRAPPER, {}, WRAPPER), "--records", "data.items") == ROWS * 2
+    assert load(mirror, lines(WRAPPER, {"data": {"items": []}}, WRAPPER), "--records", "data.items") == ROWS * 2
+
+
+@pytest.mark.parametrize("bad", ['{"error":"x"}', '{"data":null,"errors":[1]}', "7"])
+def test_a_wrapper_without_the_array_is_a_bad_row(mirror, bad):
+    text = f'{{"data":[{{"a":1}}]}}\n{bad}\n{{"data":[{{"a":2}}]}}\n'
+    assert "a.json:2" in refusal(mirror, text, "--records", "data")
+    options = ["--records", "data", "--on-error", "skip-rows"]
+    assert load(mirror, text, *options) == [{"a": 1}, {"a": 2}]
+    assert rejects(mirror) == [(2, bad)]
+    assert "has no array at" in refusal(mirror, bad, *options)
+    assert len(table(mirror)) == 2
+
+
+def test_a_skipped_row_decides_no_type(mirror):
+    text = '{"p":"x","v":[1],"l":[[1]]}\n{"p":1,"v":2,"l":[3]}'
+    assert load(mirror, text, "--type", "p=long", "--on-error", "skip-rows") == [{"p": 1, "v": 2, "l": [3]}]
+
+
+def test_a_blank_file_keeps_its_rows_and_an_empty_array_drops_them(mirror):
+    load(mirror, '{"a":1}')
+    refusal(mirror, " \n")
+    assert table(mirror) == [{"a": 1}]
+    mirror.write("a.json", "[]")
+    mirror.run()
+    assert not mirror.rows("a")
 
 
 def test_a_wrapper_is_pointed_out(mirror):

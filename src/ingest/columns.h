@@ -12,12 +12,13 @@ typedef struct {
     size_t parent; /* An earlier column, or NO_COLUMN. For ROLE_NANOS, its timestamp column. */
     bool is_pinned;
     Type pinned_type;
-    const char *key; /* Made anew by table_columns_init. */
+    const char *key;     /* Made anew by table_columns_init. */
+    ColumnOrigin origin; /* The first that it was given. */
 } TableColumn;
 
 typedef struct {
     Buffer items; /* TableColumn */
-    Map by_key;
+    Map by_key, by_origin;
     size_t placed_count; /* These keep their positions; later ones get theirs in a Shape. */
 } TableColumns;
 
@@ -34,6 +35,10 @@ static inline TableColumn *table_column_at(const TableColumns *table, size_t ind
 static inline size_t table_columns_find(const TableColumns *table, const char *key) {
     return map_get(&table->by_key, bytes_of(key));
 }
+
+/* Whether the heading was named without knowing the table: it gives one of the table's names to another origin, or one
+ * of its origins another name. Such a heading must not be merged. */
+bool table_columns_contradict(const TableColumns *table, const Heading *heading);
 
 /* Adds the evidence of one column of a heading, whose parent has been merged before. Excluded ones are passed over. */
 MUST_USE Status table_columns_merge(TableColumns *table, const Heading *heading, size_t column, Evidence evidence,

@@ -63,7 +63,8 @@ static Status read_sample(void *context, size_t index, Error *error) {
 static Status merge_sample(Guessing *guessing, const Piece *piece, Error *error) {
     Verdict verdict = {piece, 1, true};
     TRY(verdict_next(&verdict, &guessing->scratch, error));
-    for (size_t i = 0; verdict.heading && i < verdict.heading->count; i++)
+    if (!verdict.heading || table_columns_contradict(&guessing->table, verdict.heading)) return SILT_OK;
+    for (size_t i = 0; i < verdict.heading->count; i++)
         if (table_columns_find(&guessing->table, verdict.heading->columns[i].key) >= guessing->table.placed_count)
             TRY(table_columns_merge(&guessing->table, verdict.heading, i, verdict.columns[i].evidence, error));
     return SILT_OK;

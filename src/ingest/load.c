@@ -78,27 +78,6 @@ static bool check_seams(Reconciling *state, FilePlan *file) {
     return true;
 }
 
-/* Splits that each name their own columns can give one name to different things, where one reader would not. */
-static Status check_origins(Reconciling *state, FilePlan *file, bool *out_agrees, Error *error) {
-    Map origins = {0};
-    Status status = SILT_OK;
-    for (size_t p = 0; file->piece_count > 1 && p < file->piece_count; p++) {
-        const SplitResult *result = &file->pieces[p].result;
-        for (size_t i = 0; result->section_count && i < result->sections->heading->count && status == SILT_OK; i++) {
-            const HeadingColumn *column = &result->sections->heading->columns[i];
-            size_t origin = map_get(&origins, bytes_of(column->key));
-            *out_agrees &= origin == MAP_ABSENT || origin == column->origin / 2;
-            status = map_put(&origins, bytes_of(column->key), column->origin / 2, error);
-        }
-    }
-    map_free(&origins);
-    for (size_t p = 0; !*out_agrees && p < file->piece_count; p++) {
-        file->pieces[p].split = (Split){file->object, file->pieces[p].split.range, .is_undivided = true};
-        run_again(state->plan, &file->pieces[p]);
-    }
-    return status;
-}
-
 static uint64_t content_hash(const FilePlan *file) {
     uint64_t hash = 0;
     for (size_t i = 0; i < file->piece_count; i++) hash += file->pieces[i].result.hash;
@@ -246,9 +225,10 @@ static Status weigh_file(Reconciling *state, FilePlan *file, Error *error) {
     for (Verdict verdict = verdict_start(file);;) {
         TRY(verdict_next(&verdict, &state->scratch, error));
         if (!verdict.heading) break;
-        for (size_t i = 0; i < verdict.heading->count; i++)
+        bool is_misnamed = table_columns_contradict(&state->table, verdict.heading);
+        for (size_t i = 0; !is_misnamed && i < verdict.heading->count; i++)
             TRY(table_columns_merge(&state->table, verdict.heading, i, verdict.columns[i].evidence, error));
-        if (has_notations(&verdict)) continue;
+        if (!is_misnamed && has_notations(&verdict)) continue;
         is_misread = true;
         for (size_t part = 0; part < verdict.part_count; part++)
             run_again(state->plan, &file->pieces[verdict.piece + part]);
@@ -296,12 +276,7 @@ static Status load_steps(Reconciling *state, const char **out_changed_column, Er
         TRY(run_due_tasks(state, &ran_count, error));
         if (!ran_count) break;
         bool seams_hold = true;
-        for (FilePlan *file = NULL; (file = plan_next_load(state->plan, file));) {
-            bool agrees = true;
-            seams_hold &= check_seams(state, file);
-            if (seams_hold && file->fate == FATE_LOAD) TRY(check_origins(state, file, &agrees, error));
-            seams_hold &= agrees;
-        }
+        for (FilePlan *file = NULL; (file = plan_next_load(state->plan, file));) seams_hold &= check_seams(state, file);
         TRY(arena_status(load->arena, error));
         if (!seams_hold) continue;
         TRY(decide_shape(state, error));

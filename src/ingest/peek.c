@@ -139,7 +139,8 @@ static Status peek_steps(Peek *peek, Pass *pass, const ReadRequest *request, Err
 Status pass_peek(Pass *pass, Error *error) {
     if (!plan_next_load(&pass->plan, NULL)) return SILT_OK;
     Peek *peek = pass->mirror->peek;
-    ReadRequest request = {pass->rules, pass->shape->wanted, pass->shape->wanted_count};
+    ReadRequest request = {pass->rules, pass->shape->wanted, pass->shape->wanted_count, pass->shape->known,
+                           pass->shape->known_count};
     Status status = peek_steps(peek, pass, &request, error);
     reader_close(peek->reader);
     batch_free(&peek->batch);

@@ -17,6 +17,8 @@ static void put_column(Buffer *out, const TableColumn *column) {
     buffer_append_varint(out, column->evidence.scale);
     buffer_append_varint(out, column->evidence.declared);
     buffer_append_varint(out, column->parent + 1);
+    buffer_append_varint(out, column->origin.exact);
+    buffer_append_varint(out, column->origin.loose);
 }
 
 static void put_entry(Buffer *out, const LedgerEntry *entry) {
@@ -87,6 +89,8 @@ static void take_column(Decoder *decoder, size_t index, TableColumn *column) {
     column->evidence.scale = (uint8_t)take_number(decoder, UINT8_MAX);
     column->evidence.declared = (uint16_t)take_number(decoder, UINT16_MAX);
     column->parent = take_number(decoder, index) - 1;
+    column->origin.exact = take_number(decoder, UINT64_MAX);
+    column->origin.loose = take_number(decoder, UINT64_MAX);
     decoder->failed |= column->role == ROLE_NANOS && column->parent == NO_COLUMN;
 }
 

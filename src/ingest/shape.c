@@ -43,6 +43,9 @@ static void place_column(Shaping *shaping, size_t index) {
         column.evidence.seen |= SEEN_TEXT;
     shaping->working[index].place = shaping->shape->column_count;
     shaping->shape->columns[shaping->shape->column_count++] = column;
+    if (column.origin.exact)
+        shaping->shape->known[shaping->shape->known_count++] =
+            (HeadingColumn){column.name, column.key, .origin = column.origin};
 }
 
 static void place_columns(Shaping *shaping, size_t count) {
@@ -132,7 +135,8 @@ Status shape_make(const TableColumns *table, Arena *arena, const Shape **out, Er
     if (!shape) return error_no_memory(error);
     *shape = (Shape){{ARENA_ARRAY(arena, Field, room)},
                      ARENA_ARRAY(arena, WantedColumn, room),
-                     .columns = ARENA_ARRAY(arena, TableColumn, room)};
+                     .columns = ARENA_ARRAY(arena, TableColumn, room),
+                     .known = ARENA_ARRAY(arena, HeadingColumn, count)};
     *out = shape;
     Shaping shaping = {table, arena, shape, ARENA_ARRAY(arena, Working, room)};
     TRY(arena_status(arena, error));

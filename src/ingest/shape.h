@@ -9,6 +9,8 @@ typedef struct {
     size_t wanted_count;
     TableColumn *columns; /* For the ledger, in their order. Some may have no field. */
     size_t column_count;
+    HeadingColumn *known; /* For a reader too: the names of those that have an origin. */
+    size_t known_count;
 } Shape;
 
 /* All of it is in `arena`. */

@@ -24,7 +24,23 @@ void heading_builder_free(HeadingBuilder *builder) {
     buffer_free(&builder->columns);
     buffer_free(&builder->last_suffix);
     map_free(&builder->owners);
+    map_free(&builder->known_by_key);
+    map_free(&builder->known_by_origin);
     arena_free(&builder->arena);
+}
+
+Status heading_reserve(HeadingBuilder *builder, const HeadingColumn *known, size_t count, Error *error) {
+    builder->known = known;
+    for (size_t i = 0; i < count; i++) {
+        TRY(map_put(&builder->known_by_key, bytes_of(known[i].key), i, error));
+        TRY(map_put(&builder->known_by_origin, origin_key(&known[i].origin), i, error));
+    }
+    return SILT_OK;
+}
+
+static const HeadingColumn *find_known(const HeadingBuilder *builder, const Map *map, Bytes key) {
+    size_t index = map_get(map, key);
+    return index == MAP_ABSENT ? NULL : &builder->known[index];
 }
 
 Status heading_restart(HeadingBuilder *builder, Error *error) {
@@ -37,18 +53,34 @@ Status heading_restart(HeadingBuilder *builder, Error *error) {
     return map_put(&builder->owners, BYTES(SHEET_NAME_COLUMN), RESERVED, error);
 }
 
+const char *heading_new_name(const ReadRules *rules, const char *name, Arena *scratch) {
+    const char *key = rules->options->renames.count ? name_loose_key(scratch, name) : NULL, *new_name = NULL;
+    for (size_t i = 0; key && i < rules->options->renames.count; i++)
+        if (strcmp(key, rules->renames[i].old_key) == 0) new_name = rules->renames[i].new_name;
+    return new_name;
+}
+
 static const char *plain_name(HeadingBuilder *builder, const char *written, size_t number) {
     const ReadRules *rules = builder->rules;
     const char *name = arena_text(&builder->arena, text_trim(bytes_of(written)));
     if (name && !*name) name = arena_format(&builder->arena, "column_%zu", number);
-    const char *key = name && rules->options->renames.count ? name_loose_key(&builder->arena, name) : NULL;
-    for (size_t i = 0; key && i < rules->options->renames.count; i++)
-        if (strcmp(key, rules->renames[i].old_key) == 0) name = rules->renames[i].new_name;
+    const char *new_name = name ? heading_new_name(rules, name, &builder->arena) : NULL;
+    if (new_name) name = new_name;
     if (name && rules->options->column_names == NAMES_SNAKE) name = name_snake(&builder->arena, name);
     return name && !*name ? arena_format(&builder->arena, "column_%zu", number) : name;
 }
 
-/* The first to ask for a name owns it. */
+/* A column that has a folder's name may only restate it, and so goes by that name alone. */
+static void recall_name(HeadingBuilder *builder, HeadingColumn *column) {
+    if (!column->origin.exact || !column->name) return;
+    const char *key = column->parent == NO_COLUMN ? heading_key(&builder->arena, NULL, column->name) : NULL;
+    size_t owner = key ? map_get(&builder->owners, bytes_of(key)) : MAP_ABSENT;
+    if (owner < RESERVED && column_at(builder, owner)->role == ROLE_FOLDER) column->origin = (ColumnOrigin){0};
+    const HeadingColumn *known = find_known(builder, &builder->known_by_origin, origin_key(&column->origin));
+    if (known) column->name = known->name;
+}
+
+/* The first to ask for a name owns it, unless the table keeps it for another origin. */
 static Status claim_name(HeadingBuilder *builder, size_t index, Error *error) {
     HeadingColumn *column = column_at(builder, index);
     const char *parent_key = column->parent == NO_COLUMN ? NULL : column_at(builder, column->parent)->key;
@@ -56,6 +88,8 @@ static Status claim_name(HeadingBuilder *builder, size_t index, Error *error) {
     if (!column->key) return error_no_memory(error);
     if (column->role != ROLE_SHEET_NAME && map_get(&builder->owners, bytes_of(column->key)) != MAP_ABSENT)
         return SILT_OK;
+    const HeadingColumn *known = find_known(builder, &builder->known_by_key, bytes_of(column->key));
+    if (known && origins_clash(known->origin, column->origin)) return SILT_OK;
     return map_put(&builder->owners, bytes_of(column->key), index, error);
 }
 
@@ -63,13 +97,16 @@ static Status rename_repeat(HeadingBuilder *builder, size_t index, Error *error)
     HeadingColumn *column = column_at(builder, index);
     const char *name = column->name;
     size_t owner = map_get(&builder->owners, bytes_of(column->key));
-    if (owner == RESERVED) owner = index;
+    if (owner == RESERVED || owner == MAP_ABSENT) owner = index;
     if (column->role == ROLE_OWN && column_at(builder, owner)->role == ROLE_FOLDER) column->same_name = owner;
     while (map_get(&builder->owners, bytes_of(column->key)) != index) {
         column->name =
             arena_format(&builder->arena, "%s_%zu", name, ++BUFFER_ITEMS(&builder->last_suffix, size_t)[owner] + 1);
         TRY(claim_name(builder, index, error));
     }
+    /* An origin has one column, even if something else in this file took that first. */
+    const HeadingColumn *known = find_known(builder, &builder->known_by_origin, origin_key(&column->origin));
+    if (known && strcmp(known->key, column->key) != 0) column->origin = (ColumnOrigin){0};
     return SILT_OK;
 }
 
@@ -101,7 +138,7 @@ static void apply_options(HeadingBuilder *builder, const char *written, HeadingC
     }
 }
 
-Status heading_add(HeadingBuilder *builder, ColumnRole role, size_t parent, Bytes names, uint64_t origin,
+Status heading_add(HeadingBuilder *builder, ColumnRole role, size_t parent, Bytes names, ColumnOrigin origin,
                    Error *error) {
     const char *first_name = (const char *)names.data;
     size_t first = heading_view(builder).count, count = first;
@@ -114,6 +151,7 @@ Status heading_add(HeadingBuilder *builder, ColumnRole role, size_t parent, Byte
         size_t number = parent == NO_COLUMN && role == ROLE_OWN ? ++builder->own_count : count - first + 1;
         HeadingColumn column = {role == ROLE_SHEET_NAME ? SHEET_NAME_COLUMN : plain_name(builder, name, number),
                                 .role = role, .parent = parent, .same_name = NO_COLUMN, .origin = origin};
+        recall_name(builder, &column);
         BUFFER_PUSH(&builder->columns, column);
         buffer_append_zeros(&builder->last_suffix, sizeof(size_t));
         if (builder->columns.failed || builder->last_suffix.failed) return error_no_memory(error);
@@ -132,8 +170,11 @@ void heading_describe(const Heading *heading, const ReadRules *rules, Buffer *ou
         const HeadingColumn *column = &heading->columns[i];
         buffer_append(out, column->name, strlen(column->name) + 1);
         uint64_t numbers[] = {column->role * 2 + column->is_excluded,
-                              column->pin ? (size_t)(column->pin - rules->pins) + 1 : 0, column->parent + 1,
-                              column->same_name + 1, column->origin};
+                              column->pin ? (size_t)(column->pin - rules->pins) + 1 : 0,
+                              column->parent + 1,
+                              column->same_name + 1,
+                              column->origin.exact,
+                              column->origin.loose};
         for (size_t k = 0; k < COUNT_OF(numbers); k++) buffer_append_varint(out, numbers[k]);
     }
 }

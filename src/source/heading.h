@@ -12,6 +12,21 @@ enum { COLUMN_COUNT_MAX = 20000 };
 /* Ledgers store these: never renumber them. Columns that arrive together stand in this order. */
 typedef enum { ROLE_OWN, ROLE_FOLDER, ROLE_FILE_PATH, ROLE_SHEET_NAME, ROLE_NANOS } ColumnRole;
 
+/* Tells apart different things that ask for one name, so that each keeps its column from file to file. Ledgers store
+ * it. Zeroed, it leaves a column to be matched by its name alone. */
+typedef struct {
+    uint64_t exact; /* Of the thing as it was written. */
+    uint64_t loose; /* Shared by its other spellings, which may share its column. */
+} ColumnOrigin;
+
+static inline Bytes origin_key(const ColumnOrigin *origin) {
+    return (Bytes){(const uint8_t *)&origin->exact, sizeof origin->exact};
+}
+
+static inline bool origins_clash(ColumnOrigin a, ColumnOrigin b) {
+    return a.exact && b.exact && a.exact != b.exact && a.loose != b.loose;
+}
+
 typedef struct {
     const char *name;
     const char *key; /* From heading_key: files and tables match by it. */
@@ -20,7 +35,7 @@ typedef struct {
     const Pin *pin;
     size_t parent;    /* An earlier column, or NO_COLUMN. */
     size_t same_name; /* The column of the folder whose name this one had, or NO_COLUMN. */
-    uint64_t origin;
+    ColumnOrigin origin;
 } HeadingColumn;
 
 /* Those of folders come first. */
@@ -33,6 +48,9 @@ typedef struct {
 /* Equal for names that differ only in case, beneath the same parent, whose key is NULL at the top. */
 const char *heading_key(Arena *arena, const char *parent_key, const char *name);
 
+/* What --rename makes of a name, or NULL. */
+const char *heading_new_name(const ReadRules *rules, const char *name, Arena *scratch);
+
 /* Zeroed, with its rules set, it is ready for heading_restart. */
 typedef struct {
     const ReadRules *rules;
@@ -42,11 +60,15 @@ typedef struct {
     bool *exclusion_matched;
     size_t own_count; /* At the top. */
     Arena arena;
+    const HeadingColumn *known;
+    Map known_by_key, known_by_origin;
 } HeadingBuilder;
 
+/* Borrows the table's columns that have an origin. Each keeps its name for that origin in every heading. */
+MUST_USE Status heading_reserve(HeadingBuilder *builder, const HeadingColumn *known, size_t count, Error *error);
 MUST_USE Status heading_restart(HeadingBuilder *builder, Error *error);
 /* `names` are as written, with a NUL after each. Every one of them is reserved before any repeat gets its suffix. */
-MUST_USE Status heading_add(HeadingBuilder *builder, ColumnRole role, size_t parent, Bytes names, uint64_t origin,
+MUST_USE Status heading_add(HeadingBuilder *builder, ColumnRole role, size_t parent, Bytes names, ColumnOrigin origin,
                             Error *error);
 /* Valid until the next change. */
 Heading heading_view(const HeadingBuilder *builder);

@@ -48,7 +48,7 @@ Status reader_open(Job *job, Store *store, const ReadRequest *request, Arena *ar
                        .member_input = {job}};
     for (size_t i = 0; i < request->column_count; i++)
         TRY(map_put(&reader->state.wanted_by_key, bytes_of(request->columns[i].key), i, error));
-    return SILT_OK;
+    return heading_reserve(&reader->state.builder, request->known, request->known_count, error);
 }
 
 /* A format may still point into the stores that are closed here, so it goes first. */
@@ -217,13 +217,9 @@ Status reader_begin(Reader *reader, const Split *split, SplitResult *result, Err
     }
     TRY(folders_read(&state->folders, scan->path, error));
     FileKind kind = file_kind(scan->path, scan->rules->options);
-    if (kind.is_archive || (split->is_undivided && split->range.start)) {
+    if (kind.is_archive) {
         TRY(input_begin(&reader->input, split->object, split->range, PACKING_NONE, NULL, error));
-        return kind.is_archive ? open_archive(reader, error) : SILT_OK;
-    }
-    if (split->is_undivided) {
-        reader->inner_split = (Split){split->object, {0, split->object->size}, .notations = split->notations};
-        scan->split = &reader->inner_split;
+        return open_archive(reader, error);
     }
     return begin_format(reader, kind, split->range, error);
 }
@@ -265,7 +261,6 @@ static Status gather_result(Reader *reader, Error *error) {
     result->sections = arena_copy(state->arena, state->sections.data, state->sections.size);
     result->reject_count = BUFFER_COUNT(&state->rejects, RejectedRow);
     result->rejects = arena_copy(state->arena, state->rejects.data, state->rejects.size);
-    if (reader->split->is_undivided) result->first_row = result->next_row = 0;
     TRY(buffer_status(&state->rejects, error));
     return arena_status(state->arena, error);
 }

@@ -15,6 +15,8 @@ typedef struct {
      * column, or a value that the type cannot hold, the batches stop and only the evidence goes on. */
     const WantedColumn *columns;
     size_t column_count;
+    const HeadingColumn *known; /* The table's columns that have an origin, wanted or not: see heading_reserve. */
+    size_t known_count;
 } ReadRequest;
 
 typedef struct Reader Reader;

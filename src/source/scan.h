@@ -66,8 +66,8 @@ MUST_USE Status scan_begin_section(Scan *scan, const SectionStart *start, Error 
 /* Adds a row of names, with a NUL after each, as a section's first columns: field i is column *out_first + i. */
 MUST_USE Status scan_add_header(Scan *scan, Bytes names, size_t *out_first, Error *error);
 /* Adds one column, as if to the header, or beneath `parent`: a struct's field, a list's "element", or a map's "key" and
- * "value". A name that is taken gets a suffix. `origin`, if not 0, tells apart different things of one name. */
-MUST_USE Status scan_add_column(Scan *scan, size_t parent, const char *name, uint64_t origin, size_t *out,
+ * "value". A name that is taken gets a suffix. An origin that the table knows keeps its name there. */
+MUST_USE Status scan_add_column(Scan *scan, size_t parent, const char *name, ColumnOrigin origin, size_t *out,
                                 Error *error);
 /* Valid until a column is added. An excluded column is there too, and nothing is wanted of it or beneath it. */
 const HeadingColumn *scan_column(const Scan *scan, size_t column);
@@ -94,6 +94,9 @@ void scan_add_evidence(Scan *scan, size_t column, Evidence evidence, size_t row)
 /* The wanted type cannot hold the value of that row, whose evidence has been added. Under a pinned type that makes a
  * bad row; otherwise batches stop. */
 MUST_USE Status scan_misfit(Scan *scan, size_t column, size_t row, Bytes shown, Error *error);
+
+/* A flag for each row of the block that a pinned type has refused so far, or NULL if there is none. */
+const uint8_t *scan_bad_rows(const Scan *scan);
 
 /* A row that never becomes part of a block, for the cause and line in `cause`. SILT_OK if the user wants it skipped. */
 MUST_USE Status scan_reject(Scan *scan, Bytes text, Error *cause);

@@ -31,10 +31,12 @@ static Status restart_heading(Scan *scan, Error *error) {
     TRY(heading_restart(&state->builder, error));
     for (size_t i = 0; i < state->folders.count; i++) {
         const char *key = folders_key(&state->folders, i);
-        TRY(heading_add(&state->builder, ROLE_FOLDER, NO_COLUMN, (Bytes){(const uint8_t *)key, strlen(key) + 1}, 0,
-                        error));
+        TRY(heading_add(&state->builder, ROLE_FOLDER, NO_COLUMN, (Bytes){(const uint8_t *)key, strlen(key) + 1},
+                        (ColumnOrigin){0}, error));
     }
-    return state->sheet ? heading_add(&state->builder, ROLE_SHEET_NAME, NO_COLUMN, BYTES("\0"), 0, error) : SILT_OK;
+    return state->sheet
+               ? heading_add(&state->builder, ROLE_SHEET_NAME, NO_COLUMN, BYTES("\0"), (ColumnOrigin){0}, error)
+               : SILT_OK;
 }
 
 static bool has_heading(const Scan *scan) { return scan->state->section.heading; }
@@ -87,7 +89,7 @@ Status scan_add_header(Scan *scan, Bytes names, size_t *out_first, Error *error)
         state->section.heading = state->shared_heading;
     } else {
         TRY(ensure_heading(scan, error));
-        TRY(heading_add(&state->builder, ROLE_OWN, NO_COLUMN, names, 0, error));
+        TRY(heading_add(&state->builder, ROLE_OWN, NO_COLUMN, names, (ColumnOrigin){0}, error));
         buffer_append_bytes(&state->last_names, buffer_bytes(all_names));
     }
     TRY(bind_new_columns(scan, is_same, error));
@@ -95,7 +97,7 @@ Status scan_add_header(Scan *scan, Bytes names, size_t *out_first, Error *error)
     return buffer_status(&state->last_names, error);
 }
 
-Status scan_add_column(Scan *scan, size_t parent, const char *name, uint64_t origin, size_t *out, Error *error) {
+Status scan_add_column(Scan *scan, size_t parent, const char *name, ColumnOrigin origin, size_t *out, Error *error) {
     ScanState *state = scan->state;
     TRY(ensure_heading(scan, error));
     state->shared_heading = NULL;
@@ -104,6 +106,10 @@ Status scan_add_column(Scan *scan, size_t parent, const char *name, uint64_t ori
     TRY(heading_add(&state->builder, ROLE_OWN, parent, (Bytes){(const uint8_t *)name, strlen(name) + 1}, origin,
                     error));
     return bind_new_columns(scan, false, error);
+}
+
+const uint8_t *scan_bad_rows(const Scan *scan) {
+    return scan->state->bad_row_count ? scan->state->bad_rows.data : NULL;
 }
 
 const HeadingColumn *scan_column(const Scan *scan, size_t column) {

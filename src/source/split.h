@@ -11,7 +11,6 @@ typedef struct {
     const StoreObject *object;
     ByteRange range;
     uint64_t first_row; /* Its offset, if the split before has shown it; 0 leaves it to be guessed. */
-    bool is_undivided;  /* The file's first split reads all its rows, and the others none. */
     /* For each section, and each column of its heading, if known; NULL leaves them to be guessed. */
     const Notation *const *notations;
 } Split;

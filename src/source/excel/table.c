@@ -169,7 +169,7 @@ static Status add_unnamed_column(Table *table, uint32_t row, uint32_t column, Er
     else
         snprintf(name, sizeof name, "column_%" PRIu32, column - table->first_column + 1);
     size_t added;
-    TRY(scan_add_column(table->scan, NO_COLUMN, name, 0, &added, error));
+    TRY(scan_add_column(table->scan, NO_COLUMN, name, (ColumnOrigin){0}, &added, error));
     ASSERT(added == table->first_field + table->width);
     table->fields[column] = (uint16_t)++table->width;
     SiltNote place = {.file = table->scan->path,

@@ -10,6 +10,7 @@ typedef struct {
     JsonColumns columns;
     JsonValues values;
     uint64_t row_count;
+    bool has_section;
     Buffer wrapper_hint; /* Empty unless the first record holds an array of objects. */
 } JsonFile;
 
@@ -35,18 +36,22 @@ static Status json_begin(void *format, Error *error) {
     JsonFile *json = format;
     Scan *scan = json->scan;
     json->row_count = json->wrapper_hint.size = 0;
+    json->has_section = false;
     json_columns_restart(&json->columns);
     TRY(json_records_begin(&json->records, scan, error));
     if (scan->split->range.start == 0 && scan->input->has_mark && scan->input->encoding)
         notes_add(scan->notes, (SiltNote){.file = scan->path}, "read as %s, as its byte order mark says",
                   scan->input->encoding);
-    return scan_begin_section(scan, &(SectionStart){.is_typed = true}, error);
+    return SILT_OK;
 }
 
 static Status json_next_block(void *format, size_t *out_row_count, Error *error) {
     JsonFile *json = format;
     JsonRecords *records = &json->records;
     TRY(json_records_next(records, error));
+    if (records->has_value && !json->has_section) /* A blank file has no table, while [] has an empty one. */
+        TRY(scan_begin_section(json->scan, &(SectionStart){.is_typed = true}, error));
+    json->has_section = records->has_value;
     *out_row_count = json_value_count(records->tree.root);
     if (!json->row_count && *out_row_count == 1) json_records_hint(records, &json->wrapper_hint);
     json->row_count += *out_row_count;

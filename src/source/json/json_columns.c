@@ -1,5 +1,7 @@
 #include "source/json/json_columns.h"
 
+#include <xxhash.h>
+
 #include "base/text.h"
 #include "source/names.h"
 
@@ -16,8 +18,18 @@ static const char *spell(JsonColumns *columns, const JsonPath *path, char separa
     return buffer_text(&columns->name);
 }
 
+/* A renamed key is taken for the key of its new name. Beneath an array, the parent's column tells the rest. */
+static uint64_t loose_hash(const ReadRules *rules, const JsonPath *path, const char *name, Arena *scratch) {
+    if (path->is_distinct) return path->hash;
+    if (!path->key) return 0;
+    const char *new_name = name ? heading_new_name(rules, name, scratch) : NULL;
+    const char *key = name_loose_key(scratch, new_name ? new_name : path->key);
+    uint64_t above = new_name || path->is_in_array ? 0 : loose_hash(rules, path->parent, NULL, scratch);
+    return key ? XXH3_64bits_withSeed(key, strlen(key), above) : 0;
+}
+
 static Status add_column(JsonColumns *columns, Scan *scan, JsonPath *path, size_t parent, const char *name,
-                         uint64_t origin, Error *error) {
+                         ColumnOrigin origin, Error *error) {
     TRY(buffer_status(&columns->name, error));
     TRY(scan_add_column(scan, parent, name, origin, &path->column, error));
     buffer_append_zeros(&columns->paths, (path->column + 1) * sizeof(JsonPath *) - columns->paths.size);
@@ -29,6 +41,15 @@ static Status add_column(JsonColumns *columns, Scan *scan, JsonPath *path, size_
     /* What is kept as JSON text must still be taken apart if some of it may be excluded. */
     path->is_opaque = column->is_excluded || (column->pin && !scan->rules->options->exclude.count);
     return SILT_OK;
+}
+
+static Status add_own_column(JsonColumns *columns, Scan *scan, JsonPath *path, size_t parent, const char *name,
+                             Error *error) {
+    Arena scratch = {0};
+    ColumnOrigin origin = {path->hash, loose_hash(scan->rules, path, name, &scratch)};
+    Status status = arena_status(&scratch, error);
+    arena_free(&scratch);
+    return status == SILT_OK ? add_column(columns, scan, path, parent, name, origin, error) : status;
 }
 
 static bool is_excluded(const ReadRules *rules, const char *name, Arena *scratch) {
@@ -43,7 +64,8 @@ static Status add_if_excluded(JsonColumns *columns, Scan *scan, JsonPath *path, 
     const char *name = path->key;
     if (!is_excluded(scan->rules, name, scratch)) name = spell(columns, path, '_');
     if (!is_excluded(scan->rules, name, scratch)) name = spell(columns, path, '.');
-    if (is_excluded(scan->rules, name, scratch)) TRY(add_column(columns, scan, path, NO_COLUMN, name, 0, error));
+    if (is_excluded(scan->rules, name, scratch))
+        TRY(add_column(columns, scan, path, NO_COLUMN, name, (ColumnOrigin){0}, error));
     return arena_status(scratch, error);
 }
 
@@ -51,8 +73,7 @@ static Status add_nested(JsonColumns *columns, Scan *scan, JsonPath *path, Error
     size_t depth = 0;
     for (const JsonPath *above = path; above->is_in_array; above = above->parent) depth++;
     if (depth <= ARRAY_DEPTH_MAX)
-        return add_column(columns, scan, path, path->parent->column, path->key ? path->key : "element", path->hash,
-                          error);
+        return add_own_column(columns, scan, path, path->parent->column, path->key ? path->key : "element", error);
     error_format(error, "an array's contents are nested deeper than the limit of %d", ARRAY_DEPTH_MAX);
     error_hint(error, "Keep the array as JSON text with --type NAME=string.");
     return SILT_LIMIT;
@@ -82,7 +103,7 @@ static Status place_path(JsonColumns *columns, Scan *scan, JsonPath *path, Error
     }
     if (path->parent->is_whole) return SILT_OK;
     TRY(path->is_in_array ? add_nested(columns, scan, path, error)
-                          : add_column(columns, scan, path, NO_COLUMN, spell(columns, path, '_'), path->hash, error));
+                          : add_own_column(columns, scan, path, NO_COLUMN, spell(columns, path, '_'), error));
     if (path->key && !path->is_excluded) note_suffix(columns, scan, path);
     return SILT_OK;
 }

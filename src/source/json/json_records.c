@@ -194,10 +194,29 @@ static Status take_key(JsonRecords *records, bool *out_stop, Error *error) {
     return SILT_OK;
 }
 
+/* A wrapper without the array is most often an error that a server gave in place of a page. */
+static Status end_outer_value(JsonRecords *records, size_t end, Error *error) {
+    JsonWindow *window = &records->window;
+    end_value(records, end);
+    if (records->depth || records->found_array || records->is_borrowing) return SILT_OK;
+    bool is_in_window = records->outer_offset >= window->start_offset;
+    size_t start = is_in_window ? WINDOW_START + (records->outer_offset - window->start_offset) : end;
+    TRY(json_window_check_utf8(window, start, end, error));
+    error_format(error, "the value has no array at \"%s\", which --records names", records_option(records));
+    error_hint(error, "Give the keys that lead to the array, in their own case and with dots between them; or pass "
+                      "over such values with --on-error skip-rows.");
+    error->line = json_window_line(window, start);
+    return scan_reject(records->scan, (Bytes){window->text.data + start, end - start}, error);
+}
+
 static Status take_outer_value(JsonRecords *records, bool *out_stop, Error *error) {
     uint8_t first = records->parser.text[records->position];
+    if (!records->depth) {
+        records->found_array = false;
+        records->outer_offset = json_window_offset(&records->window, records->position);
+    }
     if (records->way && !*records->way) {
-        records->found_array = true;
+        records->found_array |= first == '[';
         if (first != '[' && !records->depth) return refuse_expecting(records, "an array, or nothing more", error);
         if (first != '[' && first != 'n') {
             error_format(error, "\"%s\", which --records names, is not an array", records_option(records));
@@ -208,8 +227,7 @@ static Status take_outer_value(JsonRecords *records, bool *out_stop, Error *erro
     if (first != '[' && first != '{') {
         size_t end;
         TRY(check_scalar(records, &end, out_stop, error));
-        if (end) end_value(records, end);
-        return SILT_OK;
+        return end ? end_outer_value(records, end, error) : SILT_OK;
     }
     if (records->depth == JSON_DEPTH_MAX) {
         json_too_deep(&records->parser, records->position);
@@ -226,8 +244,7 @@ static Status take_separator(JsonRecords *records, Error *error) {
     uint8_t byte = records->parser.text[records->position], closer = records->frames[records->depth - 1].closer;
     if (byte == closer) {
         records->depth--;
-        end_value(records, records->position + 1);
-        return SILT_OK;
+        return end_outer_value(records, records->position + 1, error);
     }
     if (records->next == NEXT_COMMA_OR_CLOSER) {
         if (byte != ',') return refuse_expecting(records, closer == ']' ? "',' or ']'" : "',' or '}'", error);
@@ -252,14 +269,6 @@ static void end_split(JsonRecords *records, uint64_t next_offset) {
     records->next_offset = next_offset;
 }
 
-static Status end_file(JsonRecords *records, Error *error) {
-    end_split(records, json_window_offset(&records->window, records->position));
-    if (records->found_array || !records_option(records)) return SILT_OK;
-    error_format(error, "the file has no array at \"%s\", which --records names", records_option(records));
-    error_hint(error, "Give the keys that lead to the array, in their own case and with dots between them.");
-    return SILT_CORRUPT;
-}
-
 /* Goes as far as the window allows; with `to_record`, only as far as the next record. */
 static Status walk(JsonRecords *records, bool to_record, Error *error) {
     const JsonWindow *window = &records->window;
@@ -267,7 +276,11 @@ static Status walk(JsonRecords *records, bool to_record, Error *error) {
     for (bool stop = false; !stop;) {
         size_t position = records->position = json_skip_space(window->text.data, records->position);
         if (json_window_is_short(window, position)) break;
-        if (position == window->text.size && !records->depth) return end_file(records, error);
+        if (position == window->text.size && !records->depth) {
+            end_split(records, json_window_offset(window, position));
+            break;
+        }
+        records->has_value = true;
         if (!is_at_record(records)) {
             TRY(take_token(records, &stop, error));
         } else if (json_window_offset(window, position) > records->last_offset) {
@@ -335,21 +348,23 @@ Status json_records_begin(JsonRecords *records, Scan *scan, Error *error) {
     records->scan = scan;
     records->take = KERNEL_PICK(json_take);
     records->last_offset = UINT64_MAX;
-    records->ended = records->found_array = false;
+    records->ended = records->has_value = false;
     records->depth = 0;
     records->fill_size = BLOCK_BYTES_MIN;
-    TRY(json_tree_restart(&records->tree, error));
+    TRY(json_tree_restart(&records->tree, scan->rules, error));
     TRY(json_window_begin(window, scan->input, 0, error));
     TRY(json_window_fill(window, BLOCK_BYTES_MIN, error));
     Bytes mark = BYTES("\xEF\xBB\xBF");
     bool has_mark = bytes_starts_with(bytes_from(buffer_bytes(&window->text), WINDOW_START), mark);
     end_value(records, WINDOW_START + (has_mark ? mark.size : 0));
     records->layout = records_option(records) ? LAYOUT_ARRAYS : json_find_layout(window, records->position);
+    records->is_borrowing = split->range.start > 0;
     TRY(walk(records, true, error));
+    records->is_borrowing = false;
 
     /* Where the text cannot be entered midway, or the records start far into it, the first split reads it all. */
-    records->has_seams = input_can_seek(scan->input) && !split->is_undivided && !records->ended &&
-                         is_at_record(records) && !json_window_is_short(window, records->position);
+    records->has_seams = input_can_seek(scan->input) && !records->ended && is_at_record(records) &&
+                         !json_window_is_short(window, records->position);
     if (records->has_seams && split->range.end < split->object->size) records->last_offset = split->range.end;
     if (split->range.start == 0) return SILT_OK;
     if (records->has_seams) return seek_first_record(records, error);

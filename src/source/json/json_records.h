@@ -28,8 +28,11 @@ typedef struct {
 
     size_t position;
     JsonNext next;
-    const char *way; /* As in JsonFrame, for the next value. */
-    bool found_array;
+    const char *way;       /* As in JsonFrame, for the next value. */
+    bool has_value;        /* The file is not blank. */
+    bool found_array;      /* In the outermost value that is open. */
+    uint64_t outer_offset; /* Of that value. */
+    bool is_borrowing;     /* It is walking the top of the file, which is another split's. */
     size_t depth;
     JsonFrame frames[JSON_DEPTH_MAX];
     Buffer key;

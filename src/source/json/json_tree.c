@@ -45,8 +45,9 @@ void json_tree_free(JsonTree *tree) {
     *tree = (JsonTree){0};
 }
 
-Status json_tree_restart(JsonTree *tree, Error *error) {
+Status json_tree_restart(JsonTree *tree, const ReadRules *rules, Error *error) {
     json_tree_free(tree);
+    tree->rules = rules;
     return add_path(tree, NULL, NULL, &tree->root, error);
 }
 
@@ -60,7 +61,7 @@ void json_tree_clear(JsonTree *tree) {
     }
 }
 
-static void recount_kinds(JsonPath *path) {
+void json_path_recount_kinds(JsonPath *path) {
     path->kinds = path->newest_kind_start = 0;
     for (size_t i = 0; i < json_value_count(path); i++) json_path_note_kind(path, json_values(path)[i]);
 }
@@ -73,7 +74,7 @@ void json_tree_undo(JsonTree *tree, size_t position) {
         path->values.size = count * sizeof(JsonValue);
         path->free_slot = count ? json_values(path)[count - 1].slot + 1 : 0;
         path->last_repeat = NULL;
-        if (path->newest_kind_start >= position) recount_kinds(path);
+        if (path->newest_kind_start >= position) json_path_recount_kinds(path);
     }
 }
 
@@ -102,11 +103,14 @@ static Status remember(JsonTree *tree, Map *map, Bytes lookup, Error *error) {
     return map_put(map, (Bytes){(const uint8_t *)kept, lookup.size}, json_tree_count(tree) - 1, error);
 }
 
-/* A key that differs only in case from a known one is that one, unless the object has both. */
+/* A key that differs only in case, or by --rename, from a known one is that one, unless the object has both. */
 static Status find_new_spelling(JsonTree *tree, JsonPath *object, uint32_t slot, Arena *scratch, JsonPath **out,
                                 bool *out_is_usual, Error *error) {
     Bytes key = bytes_from(buffer_bytes(&tree->lookup), sizeof(uintptr_t));
-    const char *name = arena_text(scratch, key), *folded = name ? text_fold(scratch, name) : NULL;
+    const char *name = arena_text(scratch, key);
+    if (!name) return error_no_memory(error);
+    const char *new_name = !object->parent || object->is_in_array ? heading_new_name(tree->rules, name, scratch) : NULL;
+    const char *folded = text_fold(scratch, new_name ? new_name : name);
     folded = folded ? arena_format(scratch, "%p %s", (void *)object, folded) : NULL;
     if (!folded) return error_no_memory(error);
     size_t twin = map_get(&tree->by_folded_key, bytes_of(folded));
@@ -119,7 +123,10 @@ static Status find_new_spelling(JsonTree *tree, JsonPath *object, uint32_t slot,
     name = arena_text(&tree->arena, key);
     if (!name) return error_no_memory(error);
     TRY(add_path(tree, object, name, out, error));
-    if (twin == MAP_ABSENT) TRY(remember(tree, &tree->by_folded_key, bytes_of(folded), error));
+    if (twin == MAP_ABSENT)
+        TRY(remember(tree, &tree->by_folded_key, bytes_of(folded), error));
+    else
+        (*out)->is_distinct = json_tree_path(tree, twin)->is_distinct = true;
     return remember(tree, &tree->by_key, buffer_bytes(&tree->lookup), error);
 }
 
@@ -128,6 +135,7 @@ static Status find_repeat(JsonTree *tree, JsonPath *first, uint32_t slot, JsonPa
     if (!path->repeat) {
         TRY(add_path(tree, first->parent, first->key, &path->repeat, error));
         path->repeat->hash = path->hash + 1;
+        path->repeat->is_distinct = true;
     }
     *out = first->last_repeat = path->repeat;
     return SILT_OK;

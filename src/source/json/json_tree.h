@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/map.h"
+#include "source/rules.h"
 
 /* Bits, so that a set of them is one too. */
 typedef enum {
@@ -51,6 +52,7 @@ struct JsonPath {
     const char *other_spelling;     /* One in another case that has been taken for it. */
     uint64_t hash;                  /* Of the whole path. */
     bool is_in_array;
+    bool is_distinct; /* It has met its like in one object, so it shares a column with no other spelling. */
 
     bool is_placed; /* It has had a value, and so has been given its column, if it is to have one. */
     size_t column;  /* In the scan, or NO_COLUMN. */
@@ -60,6 +62,7 @@ struct JsonPath {
 };
 
 typedef struct {
+    const ReadRules *rules;
     JsonPath *root;        /* Its values are the records. */
     Buffer paths;          /* JsonPath *, in the order first seen. */
     size_t in_array_count; /* Of the paths. */
@@ -68,7 +71,7 @@ typedef struct {
     Arena arena;
 } JsonTree;
 
-MUST_USE Status json_tree_restart(JsonTree *tree, Error *error);
+MUST_USE Status json_tree_restart(JsonTree *tree, const ReadRules *rules, Error *error);
 void json_tree_free(JsonTree *tree);
 /* Forgets all values and guesses. */
 void json_tree_clear(JsonTree *tree);
@@ -82,6 +85,8 @@ MUST_USE Status json_tree_member(JsonTree *tree, JsonPath *object, Bytes written
 /* Sets array->element. */
 MUST_USE Status json_tree_add_element(JsonTree *tree, JsonPath *array, Error *error);
 
+/* After the kinds of its values have been changed. */
+void json_path_recount_kinds(JsonPath *path);
 /* Appends the keys that lead to it, with `separator` between them. */
 void json_path_spell(const JsonPath *path, char separator, Buffer *out);
 /* Of the arrays of objects that keys alone lead to, the one with most elements in this block; or NULL. */

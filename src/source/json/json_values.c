@@ -131,7 +131,7 @@ static Status gather(JsonValues *values, const JsonPath *path, Slots slots, unsi
 
 /* ---- Lists and structs ---- */
 
-static Status read_path(JsonValues *values, const JsonPath *path, Slots slots, Error *error);
+static Status read_path(JsonValues *values, JsonPath *path, Slots slots, Error *error);
 
 static Status set_validity(const JsonPath *path, Slots slots, ValueKind kind, Column *out, Error *error) {
     out->count = slots.count;
@@ -187,6 +187,23 @@ static size_t first_row_with(const JsonPath *path, Slots slots, unsigned kinds) 
     const JsonValue *value = json_values(path);
     while (!(value->kind & kinds)) value++;
     return row_of(slots, value);
+}
+
+/* Neither the values of bad rows nor empty objects, which flatten to nothing, may be evidence of a type. */
+static void blank_out(const JsonValues *values, JsonPath *path, Slots slots) {
+    const uint8_t *text = values->window->text.data, *bad_rows = scan_bad_rows(values->scan);
+    const Pin *pin = scan_column(values->scan, path->column)->pin;
+    bool flattens = path->kinds & VALUE_OBJECT && !path->is_in_array && !(pin && pin->type.kind == TYPE_STRING);
+    if (!flattens && !bad_rows) return;
+    bool has_changed = false;
+    for (size_t i = 0, count = json_value_count(path); i < count; i++) {
+        JsonValue *value = &BUFFER_ITEMS(&path->values, JsonValue)[i];
+        bool is_empty = flattens && value->kind == VALUE_OBJECT && text[json_skip_space(text, value->start + 1)] == '}';
+        if (!is_empty && !(bad_rows && bad_rows[row_of(slots, value)])) continue;
+        value->kind = VALUE_NULL;
+        has_changed = true;
+    }
+    if (has_changed) json_path_recount_kinds(path);
 }
 
 /* All that the kinds of the values show, beside what is `known`. The scan finds the rest in their text. */
@@ -262,9 +279,10 @@ static Status read_by_kind(JsonValues *values, const JsonPath *path, Slots slots
     return SILT_OK;
 }
 
-static Status read_path(JsonValues *values, const JsonPath *path, Slots slots, Error *error) {
+static Status read_path(JsonValues *values, JsonPath *path, Slots slots, Error *error) {
     Scan *scan = values->scan;
     if (path->column == NO_COLUMN || path->is_excluded) return SILT_OK;
+    blank_out(values, path, slots);
     const WantedColumn *wanted = scan_wanted(scan, path->column);
     unsigned kinds = path->kinds & ~(unsigned)VALUE_NULL, nested = kinds & VALUE_ANY_NESTED;
     Evidence known = wanted ? wanted->evidence : (Evidence){0};
@@ -285,6 +303,6 @@ static Status read_path(JsonValues *values, const JsonPath *path, Slots slots, E
     return read_by_kind(values, path, slots, kinds, error);
 }
 
-Status json_values_read(JsonValues *values, const JsonPath *path, size_t row_count, Error *error) {
+Status json_values_read(JsonValues *values, JsonPath *path, size_t row_count, Error *error) {
     return read_path(values, path, (Slots){row_count}, error);
 }

@@ -13,5 +13,5 @@ typedef struct {
 } JsonValues;
 
 /* For the path of a top-level column, and all that is nested in that column. */
-MUST_USE Status json_values_read(JsonValues *values, const JsonPath *path, size_t row_count, Error *error);
+MUST_USE Status json_values_read(JsonValues *values, JsonPath *path, size_t row_count, Error *error);
 void json_values_free(JsonValues *values);

@@ -58,7 +58,7 @@ static Status add_parts(Builder *builder, const Schema *stored, size_t parent, P
         const Field *field = &stored->fields[i];
         Part part = {.column = builder->first_column + i, .leaf = builder->next_leaf};
         if (parent != NO_COLUMN)
-            TRY(scan_add_column(builder->scan, parent, field->name, 0, &part.column, builder->error));
+            TRY(scan_add_column(builder->scan, parent, field->name, (ColumnOrigin){0}, &part.column, builder->error));
         TRY(add_part(builder, field, &out->schema.fields[out->schema.count], &part));
         builder->next_leaf = part.leaf + count_leaves(field);
         if (part.field) out->items[out->schema.count++] = part;
