@@ -18,7 +18,9 @@ static bool kernel_accepts(Comparison *comparison, Bytes first, Bytes second) {
     buffer_append_bytes(&window->text, second);
     window->input_ended = true;
     assert_ok(json_window_fill(window, 0, &error));
-    assert_ok(json_tree_restart(&comparison->tree, &error));
+    static const ReadOptions options;
+    static const ReadRules rules = {.options = &options};
+    assert_ok(json_tree_restart(&comparison->tree, &rules, &error));
     JsonParser parser = json_window_parser(window, &comparison->tree, &error);
     size_t end = KERNEL_PICK(json_take)(&parser, comparison->tree.root, 0, WINDOW_START);
     assert_int_equal(end, WINDOW_START + first.size);
