@@ -9,14 +9,16 @@ rm -rf "$out"
 mkdir -p "$out/include"
 ln -s "$(pkg-config --variable=includedir libxxhash)/xxhash.h" "$out/include"
 compile=(aarch64-linux-gnu-gcc -std=gnu17 -O3 -Wall -Wextra -Wno-missing-field-initializers -Werror -D_GNU_SOURCE
+    -ffunction-sections
     -Iinclude -Isrc -isystem "$out/include")
 
-for kernel in src/*/*_kernel.c; do
+shopt -s globstar
+for kernel in src/**/*_kernel.c; do
     for isa in plain neon; do
         "${compile[@]}" -DKERNEL_ISA=$isa -c "$kernel" -o "$out/${kernel//\//_}.$isa.o"
     done
 done
 # The linker drops what the kernels do not call, and with it the need for any library.
-"${compile[@]}" -static -ffunction-sections -Wl,--gc-sections tests/kernels/compare.c src/base/{buffer,cpu,error}.c \
+"${compile[@]}" -static -Wl,--gc-sections tests/kernels/compare.c src/base/{buffer,cpu,error}.c \
     src/column/{number,schema}.c "$out"/*.o -lm -o "$out/compare"
 qemu-aarch64 "$out/compare"

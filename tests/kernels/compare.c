@@ -10,6 +10,7 @@
 #include "parquet/values.h"
 #include "source/csv/marks_kernel.h"
 #include "source/hash.h"
+#include "source/json/json_kernel.h"
 
 enum { ROUNDS = 300, TEXT_BYTES = 1 << 15, VALUE_COUNT = 203, ROOM = 512 };
 
@@ -55,6 +56,16 @@ static void run_csv(void) {
     absorb(row_ends, marks.row_count * sizeof *row_ends);
     absorb(oddities, marks.oddity_count * sizeof *oddities);
     absorb_number(marks.line_count);
+}
+
+static void run_json(void) {
+    static const char *const pieces[] = {"\"", "\\", "\n", "\t", "1234567", "é", "{\"key\": ", "some words"};
+    uint8_t string_stops[ROOM] = {0}, digit_stops[ROOM] = {0};
+    Bytes json = {text, fill_with(pieces, COUNT_OF(pieces), 1 + below(2 * ROOM))};
+    KERNEL_PICK(json_mark)(json, string_stops, digit_stops);
+    absorb(string_stops, json.size / 8);
+    absorb(digit_stops, json.size / 8);
+    absorb_number(KERNEL_PICK(json_count_lines)(json));
 }
 
 /* Each 9 of a pattern becomes a random digit, and now and then any character becomes another. */
@@ -141,8 +152,8 @@ int main(void) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } groups[] = {
-        {"utf8", run_utf8}, {"hash", run_hash}, {"csv", run_csv}, {"parsers", run_parsers}, {"parquet", run_parquet}};
+    } groups[] = {{"utf8", run_utf8}, {"hash", run_hash},       {"csv", run_csv},
+                  {"json", run_json}, {"parsers", run_parsers}, {"parquet", run_parquet}};
     int passed = 0, failed = 0;
     for (Isa isa = ISA_PLAIN + 1; isa < ISA_COUNT; isa++) {
         for (size_t i = 0; i < COUNT_OF(groups) && cpu_force_isa(isa); i++) {
