@@ -1,10 +1,12 @@
 """Runs the real command, and reads its tables back with deltalake. $SILT names the program."""
 
+import io
 import json
 import os
 import signal
 import subprocess
 import time
+import zipfile
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -78,6 +80,14 @@ def bag(rows):
 def numbered(first, count, word="row"):
     """Rows for the columns `id` and `name`."""
     return [(number, f"{word} {number}") for number in range(first, first + count)]
+
+
+def zipped(parts, method=zipfile.ZIP_DEFLATED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return file.getvalue()
 
 
 def contents(folder):

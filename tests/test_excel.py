@@ -18,7 +18,7 @@ from openpyxl.workbook.defined_name import DefinedName
 from openpyxl.worksheet.table import Table
 from python_calamine import CalamineWorkbook
 
-from harness import HELD, SHARED, bag, each_shared
+from harness import HELD, SHARED, bag, each_shared, zipped
 
 CORPUS = SHARED / "corpora/excel"
 
@@ -74,14 +74,6 @@ def save(request, mirror):
         mirror.write(f"book.{request.param}", saved(book))
 
     return write
-
-
-def zipped(parts, method=zipfile.ZIP_DEFLATED):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", method) as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return file.getvalue()
 
 
 def parts_of(rows, strings=""):

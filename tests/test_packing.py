@@ -13,7 +13,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from harness import HELD, SILT, bag, numbered
+from harness import HELD, SILT, bag, numbered, zipped
 
 MIB = 1 << 20
 PACKINGS = {
@@ -34,14 +34,6 @@ def as_csv(rows):
 def as_parquet(rows):
     file = io.BytesIO()
     parquet.write_table(pa.table(list(zip(*rows, strict=True)), ["id", "name"]), file)
-    return file.getvalue()
-
-
-def as_zip(members, method=zipfile.ZIP_DEFLATED):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", method) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
     return file.getvalue()
 
 
@@ -141,7 +133,7 @@ def inflating_zip():
     """4 MB that truly inflate to nearly 4 GiB: one deflated block, over and over."""
     deflater = zlib.compressobj(wbits=-15)
     block = deflater.compress(b"1,a\n" * (MIB // 4)) + deflater.flush(zlib.Z_FULL_FLUSH)
-    stored = as_zip({"a.csv": block * 4000 + deflater.flush()}, zipfile.ZIP_STORED)
+    stored = zipped({"a.csv": block * 4000 + deflater.flush()}, zipfile.ZIP_STORED)
     return with_entry_field(with_entry_field(stored, 10, "<H", zipfile.ZIP_DEFLATED), 24, "<I", 4000 * MIB)
 
 
@@ -155,7 +147,7 @@ def test_a_zip_that_inflates_enormously_is_refused(mirror):
 
 def zip_that_lists(count):
     """One empty file, listed over and over. As in Info-ZIP's zips, the count wraps at 16 bits."""
-    one = as_zip({"a.csv": b""}, zipfile.ZIP_STORED)
+    one = zipped({"a.csv": b""}, zipfile.ZIP_STORED)
     start = one.index(b"PK\1\2")
     directory = one[start : one.index(b"PK\5\6")] * count
     end = struct.pack("<4s4xHHII2x", b"PK\5\6", count & 0xFFFF, count & 0xFFFF, len(directory), start)
@@ -180,7 +172,7 @@ def test_a_zip_gives_the_rows_of_all_its_files(mirror, method):
         "readme.pdf": b"%PDF",
         "__MACOSX/._a.csv": b"\0\5\x16\7",
     }
-    mirror.write("all.ZIP", as_zip(members, method))
+    mirror.write("all.ZIP", zipped(members, method))
     mirror.sync()
     assert mirror.rows() == bag(numbered(0, 30_010))
 
@@ -188,7 +180,7 @@ def test_a_zip_gives_the_rows_of_all_its_files(mirror, method):
 def test_formats_mix_in_a_zip_and_under_any_packing(mirror):
     line = b'{"id": %d, "name": "row %d"}\n'
     members = {"a.csv": as_csv(numbered(0, 1)), "b.jsonl": line % (1, 1), "c.parquet": as_parquet(numbered(2, 1))}
-    mirror.write("a.zip", as_zip(members))
+    mirror.write("a.zip", zipped(members))
     mirror.write("b.jsonl.xz", lzma.compress(line % (3, 3)))
     mirror.write("c.parquet.bz2", bz2.compress(as_parquet(numbered(4, 1))))
     mirror.sync()
@@ -197,7 +189,7 @@ def test_formats_mix_in_a_zip_and_under_any_packing(mirror):
 
 def test_zip64_is_read(mirror, monkeypatch):
     monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1)
-    archive = as_zip({"a.csv": as_csv(numbered(0, 5)), "b.csv": as_csv(numbered(5, 5))})
+    archive = zipped({"a.csv": as_csv(numbered(0, 5)), "b.csv": as_csv(numbered(5, 5))})
     assert b"PK\6\6" in archive
     mirror.write("a.zip", archive)
     mirror.sync()
@@ -205,16 +197,16 @@ def test_zip64_is_read(mirror, monkeypatch):
 
 
 def test_a_new_version_of_a_zip_replaces_all_its_rows(mirror):
-    mirror.write("a.zip", as_zip({"a.csv": as_csv(numbered(0, 5)), "b.csv": as_csv(numbered(5, 5))}))
+    mirror.write("a.zip", zipped({"a.csv": as_csv(numbered(0, 5)), "b.csv": as_csv(numbered(5, 5))}))
     mirror.sync()
-    mirror.write("a.zip", as_zip({"b.csv": as_csv(numbered(7, 5))}))
+    mirror.write("a.zip", zipped({"b.csv": as_csv(numbered(7, 5))}))
     mirror.sync()
     assert mirror.rows() == bag(numbered(7, 5))
 
 
 def test_a_bad_zip_is_held_whole_with_its_cause(mirror):
     members = {"a.csv": as_csv(numbered(10, 5)), "b.csv": as_csv(numbered(20, 5))}
-    deflated, stored = as_zip(members), as_zip(members, zipfile.ZIP_STORED)
+    deflated, stored = zipped(members), zipped(members, zipfile.ZIP_STORED)
     cases = [
         (deflated[:-30], "cut off"),
         (members["a.csv"], "not a zip"),
@@ -224,7 +216,7 @@ def test_a_bad_zip_is_held_whole_with_its_cause(mirror):
         (with_entry_field(deflated, 8, "<H", 1), "encrypted"),
         (with_entry_field(deflated, 10, "<H", 98), "compression method"),
         (deflated.replace(b"b.csv", b"a.csv"), 'two files named "a.csv"'),
-        (as_zip(members | {"ragged.csv": b"id,name\n1,a\n2,b,c\n"}), "ragged.csv"),
+        (zipped(members | {"ragged.csv": b"id,name\n1,a\n2,b,c\n"}), "ragged.csv"),
     ]
     causes = causes_of_holding(mirror, {f"{i}.zip": content for i, (content, _) in enumerate(cases)})
     for cause, (_, expected) in zip(causes, cases, strict=True):

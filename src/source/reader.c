@@ -135,7 +135,6 @@ static Status find_packing(const Scan *scan, FileKind kind, Packing *out, Error 
 static Status begin_format(Reader *reader, FileKind kind, ByteRange hashed, Error *error) {
     Scan *scan = &reader->scan;
     const FormatReader *format = formats[kind.format];
-    if (!format->open) return error_set(error, SILT_UNSUPPORTED, "silt does not read this format");
     Packing packing;
     TRY(find_packing(scan, kind, &packing, error));
     TRY(input_begin(scan->input, scan->split->object, hashed, packing,

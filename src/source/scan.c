@@ -352,7 +352,7 @@ static Status complete_batch(Scan *scan, size_t row_count, Error *error) {
 
 Status scan_read_block(Scan *scan, size_t row_count, Error *error) {
     ScanState *state = scan->state;
-    TRY(scan_prepare_block(scan, error));
+    TRY(scan_ensure_heading(scan, error));
     batch_clear(state->batch);
     state->bad_rows.size = state->bad_row_count = 0;
     if (state->has_pins) TRY(find_bad_rows(scan, row_count, error));

@@ -61,7 +61,7 @@ static inline ColumnState *scan_state_of(const Scan *scan, size_t column) {
 static inline size_t scan_column_count(const Scan *scan) { return BUFFER_COUNT(&scan->state->columns, ColumnState); }
 
 /* section.c: gives a section whose format has named no column those of its folders. */
-MUST_USE Status scan_prepare_block(Scan *scan, Error *error);
+MUST_USE Status scan_ensure_heading(Scan *scan, Error *error);
 /* section.c: adds the open section, if any, to the split's. */
 MUST_USE Status scan_end_section(Scan *scan, Error *error);
 /* scan.c: reads every column of the block that the format has found, and leaves the batch whole if it still fits. */

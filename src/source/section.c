@@ -39,11 +39,9 @@ static Status restart_heading(Scan *scan, Error *error) {
                : SILT_OK;
 }
 
-static bool has_heading(const Scan *scan) { return scan->state->section.heading; }
-
-static Status ensure_heading(Scan *scan, Error *error) {
+Status scan_ensure_heading(Scan *scan, Error *error) {
     static const Heading in_the_builder;
-    if (has_heading(scan)) return SILT_OK;
+    if (scan->state->section.heading) return SILT_OK;
     scan->state->section.heading = &in_the_builder;
     TRY(restart_heading(scan, error));
     return bind_new_columns(scan, false, error);
@@ -88,7 +86,7 @@ Status scan_add_header(Scan *scan, Bytes names, size_t *out_first, Error *error)
     if (is_same) {
         state->section.heading = state->shared_heading;
     } else {
-        TRY(ensure_heading(scan, error));
+        TRY(scan_ensure_heading(scan, error));
         TRY(heading_add(&state->builder, ROLE_OWN, NO_COLUMN, names, (ColumnOrigin){0}, error));
         buffer_append_bytes(&state->last_names, buffer_bytes(all_names));
     }
@@ -99,7 +97,7 @@ Status scan_add_header(Scan *scan, Bytes names, size_t *out_first, Error *error)
 
 Status scan_add_column(Scan *scan, size_t parent, const char *name, ColumnOrigin origin, size_t *out, Error *error) {
     ScanState *state = scan->state;
-    TRY(ensure_heading(scan, error));
+    TRY(scan_ensure_heading(scan, error));
     state->shared_heading = NULL;
     state->last_names.size = 0;
     *out = scan_column_count(scan);
@@ -167,7 +165,7 @@ Status scan_end_section(Scan *scan, Error *error) {
     Section *section = &state->section;
     if (!state->in_section) return SILT_OK;
     state->in_section = false;
-    TRY(ensure_heading(scan, error));
+    TRY(scan_ensure_heading(scan, error));
     if (!state->shared_heading) TRY(share_heading(scan, error));
     section->heading = state->shared_heading;
     size_t count = scan_column_count(scan);
@@ -181,5 +179,3 @@ Status scan_end_section(Scan *scan, Error *error) {
     if (odd_values->failed || state->sections.failed || state->examples.failed) return error_no_memory(error);
     return arena_status(state->arena, error);
 }
-
-Status scan_prepare_block(Scan *scan, Error *error) { return ensure_heading(scan, error); }
